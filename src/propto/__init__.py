@@ -1,0 +1,1 @@
+"""Derive, check and test the algebra of Bayesian statistics."""

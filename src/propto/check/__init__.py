@@ -1,0 +1,1 @@
+"""Verdicts on the claims in notes, with blame and repair."""

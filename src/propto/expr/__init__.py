@@ -1,0 +1,1 @@
+"""Shaped expressions: nodes, binding, LaTeX and the bridge to SymPy."""

@@ -1,0 +1,1 @@
+"""Variables, plates and the log joint."""

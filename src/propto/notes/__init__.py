@@ -1,0 +1,1 @@
+"""From a file to syntax trees with source positions."""

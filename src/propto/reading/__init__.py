@@ -1,0 +1,1 @@
+"""From syntax to meaning: statements, scopes, shapes and assumptions."""

@@ -1,0 +1,1 @@
+"""The numerical judge: it knows nothing of the symbolic side."""
