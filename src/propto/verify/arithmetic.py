@@ -1,0 +1,147 @@
+"""The two arithmetics of the evaluator: float64 to search, and mpmath to confirm."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from propto.verify import limits
+
+Array: TypeAlias = Any
+"""A NumPy array of float64 or of mpmath numbers."""
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    lift: Callable[[Array], Array]
+    number: Callable[[Fraction], Array]
+    function: Callable[[str], Callable[..., Array]]
+    """Those of `FUNCTIONS`, with `power` and `log_gamma` (of the absolute value)."""
+    inverse: Callable[[Array], Array]
+    signed_log_det: Callable[[Array], tuple[Array, Array]]
+    cancelled: float
+
+
+def _float_number(value: Fraction) -> Array:
+    try:
+        return np.asarray(float(value))
+    except OverflowError:
+        raise limits.Undecided("a number is too large") from None
+
+
+def _float_inverse(matrix: Array) -> Array:
+    """NaN for each member of the batch that is singular."""
+    eye = np.eye(matrix.shape[-1])
+    try:
+        inverse = np.linalg.inv(matrix)
+    except np.linalg.LinAlgError:
+        usable = (np.abs(np.linalg.det(matrix)) > 0)[..., None, None]
+        inverse = np.where(usable, np.linalg.inv(np.where(usable, matrix, eye)), np.nan)
+    condition = np.abs(matrix).max((-2, -1)) * np.abs(inverse).max((-2, -1))
+    return np.where((condition < limits.SINGULAR)[..., None, None], inverse, np.nan)
+
+
+_NUMPY_FUNCTIONS: Mapping[str, Callable[..., Array]] = {
+    **{
+        name: getattr(np, name)
+        for name in (
+            *("exp", "log", "sqrt", "abs", "sign", "floor", "ceil", "power"),
+            *("sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"),
+        )
+    },
+    "max": np.maximum,
+    "min": np.minimum,
+}
+
+
+@cache
+def _float_function(name: str) -> Callable[..., Array]:
+    if name in _NUMPY_FUNCTIONS:
+        return _NUMPY_FUNCTIONS[name]
+    from scipy import special
+
+    functions: dict[str, Callable[..., Array]] = {
+        "log_gamma": special.gammaln,
+        "gamma_sign": special.gammasgn,
+        "digamma": special.digamma,
+        "trigamma": lambda x: special.polygamma(1, x),
+        "erf": special.erf,
+        "erfinv": special.erfinv,
+        "normal_cdf": special.ndtr,
+        "log_normal_cdf": special.log_ndtr,
+        "normal_quantile": special.ndtri,
+        "logit": special.logit,
+        "logistic": special.expit,
+        "lower_gamma": lambda s, x: special.gammainc(s, x) * special.gamma(s),
+        "incomplete_beta": lambda x, a, b: special.betainc(a, b, x) * special.beta(a, b),
+    }
+    return functions[name]
+
+
+FLOAT64 = Arithmetic(
+    lift=lambda values: np.asarray(values, dtype=float),
+    number=_float_number,
+    function=_float_function,
+    inverse=_float_inverse,
+    signed_log_det=lambda matrix: tuple(np.linalg.slogdet(matrix)),  # type: ignore[arg-type, return-value]
+    cancelled=limits.CANCELLED,
+)
+
+
+@cache
+def precise() -> Arithmetic:
+    """Object arrays of mpmath numbers. Slow, so it serves a few points at a time."""
+    import mpmath
+
+    mp = mpmath.mp.clone()
+    mp.dps = limits.DIGITS
+    scalar_functions = {
+        "abs": abs,
+        "max": max,
+        "min": min,
+        "arctan": mp.atan,
+        "exp": lambda x: mp.exp(x) if x < 1e9 else mp.inf,
+        "log_gamma": lambda x: mp.inf if x <= 0 and x == int(x) else mp.re(mp.loggamma(x)),
+        "gamma_sign": lambda x: 1 if x > 0 or mp.floor(x) % 2 == 0 else -1,
+        "trigamma": lambda x: mp.psi(1, x),
+        "normal_cdf": mp.ncdf,
+        "log_normal_cdf": lambda x: mp.log(mp.ncdf(x)),
+        "normal_quantile": lambda p: mp.sqrt(2) * mp.erfinv(2 * p - 1),
+        "logit": lambda p: mp.log(p / (1 - p)),
+        "logistic": lambda x: 1 / (1 + mp.exp(-x)),
+        "lower_gamma": lambda s, x: mp.gammainc(s, 0, x),
+        "incomplete_beta": lambda x, a, b: mp.betainc(a, b, 0, x),
+    }
+
+    def entrywise(function: Callable[..., Any]) -> Callable[..., Array]:
+        def real(*arguments: Any) -> Any:
+            try:
+                return mp.mpf(function(*map(mp.mpf, arguments)))
+            except (ArithmeticError, TypeError, ValueError):  # a pole, or a complex result
+                return mp.nan
+
+        return lambda *arrays: np.asarray(np.frompyfunc(real, len(arrays), 1)(*arrays), object)
+
+    def matrixwise(function: Callable[[Any], Any], matrices: Array) -> Array:
+        flat = matrices.reshape(-1, *matrices.shape[-2:])
+        results = np.array([function(mp.matrix(one.tolist())) for one in flat], dtype=object)
+        return results.reshape(*matrices.shape[:-2], *results.shape[1:])
+
+    def signed_log_det(matrices: Array) -> tuple[Array, Array]:
+        det = matrixwise(mp.det, matrices)
+        return entrywise(mp.sign)(det), entrywise(mp.log)(abs(det))
+
+    lift = entrywise(lambda x: x)
+    return Arithmetic(
+        lift=lambda values: lift(np.asarray(values, dtype=float)),
+        number=lambda value: np.asarray(mp.mpf(value.numerator) / value.denominator, object),
+        function=lambda name: entrywise(scalar_functions.get(name) or getattr(mp, name)),
+        inverse=lambda matrices: matrixwise(lambda one: mp.inverse(one).tolist(), matrices),
+        signed_log_det=signed_log_det,
+        cancelled=1e-15,  # drawn values, such as a simplex, are exact to float64 only
+    )

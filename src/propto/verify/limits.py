@@ -1,0 +1,35 @@
+"""Every tolerance and budget of the numerical judge.
+
+Budgets count evaluations, not seconds, so that a verdict does not depend on the machine.
+"""
+
+AGREE = 1e-9
+"""Relative difference below which two algebraic values are equal."""
+AGREE_CALCULUS = 2e-6
+"""The same after quadrature or finite differences."""
+DIFFER_CALCULUS = 2e-4
+"""Relative difference above which two such values differ; between the two nothing is decided."""
+AGREE_PRECISE = 1e-11
+"""The same in high precision, where only the rounding of the drawn values remains."""
+DIGITS = 40
+
+CANCELLED = 3e-13
+"""A sum this small beside its terms is rounding error, and is taken as zero."""
+CANCELLED_CALCULUS = 1e-9
+CONVERGED = 5e-7
+"""How far a quadrature rule may be from the same rule on half the nodes."""
+SINGULAR = 1e10
+"""The condition number above which an inverse is not trusted."""
+
+MOST_ENTRIES = 3_000_000
+"""In any one array."""
+MOST_WORK = 40_000_000
+"""Entries computed under sums and integrals, in one world."""
+MOST_TERMS = 20_000
+"""In one finite sum or product."""
+MOST_DIMENSIONS = 40
+"""In one Gaussian integral or gradient."""
+
+
+class Undecided(Exception):
+    """An expression that cannot be evaluated within the budgets; the message says why."""
