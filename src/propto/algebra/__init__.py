@@ -1,0 +1,1 @@
+"""Symbolic algebra on shaped expressions: it proposes, and `verify` decides."""

@@ -1,0 +1,1 @@
+"""Conditionals, marginals and information, each with verified steps."""
