@@ -1,0 +1,224 @@
+"""Draws from a `Model`, and evaluates its densities, at fixed sizes and constants."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from propto.expr.names import python_name
+from propto.expr.nodes import Domain, Expr, Identity, Symbol
+from propto.families.location import NORMAL
+from propto.model.densities import kernel
+from propto.model.model import Bound, Model, Variable
+from propto.montecarlo.betting import Array
+from propto.montecarlo.scales import State
+from propto.testing.calling import length
+from propto.testing.layout import for_evaluator, for_user, names_of, over_plates
+from propto.testing.regime import Kernel, Regime
+from propto.testing.scalars import scalars_out, split
+from propto.verify.compare import uses_calculus
+from propto.verify.evaluate import dimension, evaluate, evaluate_log
+from propto.verify.world import World
+
+_ROUNDING = 1e-7
+
+
+class Forward(Regime):
+    def __init__(self, model: Model, name: str, fixed: Mapping[Symbol, Array]) -> None:
+        """`fixed` holds the sizes and constants, with no batch axis."""
+        self.model, self.name, self.fixed = model, name, fixed
+        named = names_of([*fixed, *(x.symbol for x in model.variables)])
+        self.symbols = {key: x for key, x in named.items() if x not in fixed}
+        self.constants = {key: for_user(x, fixed[x]) for key, x in named.items() if x in fixed}
+        self.variables = tuple(self.symbols)
+        self.observed = tuple(key for key, x in self.symbols.items() if x in model.observed)
+        self.log_factors = self._log_factors
+
+    def world(self, state: State) -> World:
+        values = {self.symbols[x]: for_evaluator(self.symbols[x], state[x]) for x in state}
+        return World.given({**self.fixed, **values}, length(state))
+
+    # Draws
+
+    def simulate(self, rng: np.random.Generator, size: int) -> State:
+        return self._complete(rng, World.given(self.fixed, size))
+
+    def prior_draws(self, rng: np.random.Generator, state: State) -> State:
+        return self.completed(rng, {name: state[name] for name in self.observed or ()})
+
+    def completed(self, rng: np.random.Generator, state: State) -> State:
+        """The state, with each variable that it lacks drawn given its parents."""
+        return self._complete(rng, self.world(state))
+
+    def _complete(self, rng: np.random.Generator, world: World) -> State:
+        with np.errstate(all="ignore"):
+            for variable in self.model.variables:
+                if variable.symbol not in world.drawn:
+                    world.drawn[variable.symbol] = self._draw(variable, rng, world)
+            return {name: for_user(x, world.drawn[x]) for name, x in self.symbols.items()}
+
+    def _draw(self, variable: Variable, rng: np.random.Generator, world: World) -> Array:
+        def values(node: Expr) -> Array:
+            return over_plates(node, variable.indices, world.frame)
+
+        batch = (world.points, *(dimension(x, world.frame) for x in variable.symbol.plates))
+        law = variable.law
+        if law.family is not NORMAL or variable.symbol.is_scalar:
+            return law.draw(rng, [values(x) for x in law.parameters], batch)
+        # The family would factorise the covariance again for each draw.
+        scalar, matrix = split(scalars_out(law.parameters[1]))
+        noise = rng.standard_normal((*batch, dimension(variable.symbol.shape.rows, world.frame), 1))
+        if not isinstance(matrix, Identity):
+            noise = np.linalg.cholesky(values(matrix)) @ noise
+        return values(law.parameters[0]) + np.sqrt(values(scalar))[..., None, None] * noise
+
+    def points(self, rng: np.random.Generator, size: int, rounded: bool = False) -> State:
+        seed = int(rng.integers(2**31))
+        world = World(seed=seed, points=size, bounds=self.model.bounds, rounded=rounded)
+        for symbol, array in self.fixed.items():
+            plain = symbol.domain is Domain.SIZE and not symbol.plates
+            world.drawn[symbol] = array if plain else np.broadcast_to(array, (size, *array.shape))
+        with np.errstate(all="ignore"):
+            return {x: for_user(y, world.frame.lookup(y)) for x, y in self.symbols.items()}
+
+    # Densities
+
+    @cached_property
+    def _log_densities(self) -> dict[Variable, Expr]:
+        return {variable: scalars_out(variable.log_density) for variable in self.model.variables}
+
+    def log_densities(self, state: State, variables: Collection[Variable]) -> dict[str, Array]:
+        world = self.world(state)
+        return {
+            f"the log density of {python_name(x.symbol.name)}": evaluate(
+                self._log_densities[x], world
+            )
+            for x in variables
+        }
+
+    def _log_factors(self, state: State, names: Collection[str]) -> dict[str, Array]:
+        symbols = {self.symbols[name] for name in names}
+        touched = [x for x in self.model.variables if symbols & {x.symbol, *x.parents}]
+        return self.log_densities(state, touched)
+
+    def log_likelihood(self, state: State) -> Array:
+        observed = [x for x in self.model.variables if x.symbol in self.model.observed]
+        return self._on_support(state, sum(self.log_densities(state, observed).values()))
+
+    def kernel(self, target: str, given: Collection[str]) -> Kernel | None:
+        symbol, held = self.symbols[target], {self.symbols[name] for name in given}
+        node = scalars_out(kernel(self.model, [symbol], held))
+        if not self.supports_allow_integrals({symbol, *held}):
+            return None
+
+        def log(state: State) -> Array:
+            known = {name: state[name] for name in (target, *given)}
+            return self._on_support(known, evaluate_log(node, self.world(known)))
+
+        return Kernel(log, uses_calculus(node))
+
+    def supports_allow_integrals(
+        self, known: Collection[Symbol], also: Collection[Symbol] = ()
+    ) -> bool:
+        """A law's density does not vanish by itself where a hidden parent excludes the value.
+
+        What is integrated out are the hidden ancestors of the known variables, and `also`.
+        """
+        hidden, wanted = set(self.symbols.values()) - set(known), {*known, *also}
+        for variable in reversed(self.model.variables):
+            if variable.symbol in wanted:
+                wanted |= variable.parents
+                # The limits of an integral over a single variable are its own law's.
+                unbounded = hidden if variable.indices else hidden - {variable.symbol}
+                if any(_symbols_in(bound) & unbounded for bound in variable.bounds):
+                    return False
+        return True
+
+    def _on_support(self, state: State, logs: Array) -> Array:
+        return np.where(np.any(list(self.impossible(state).values()), 0), -np.inf, logs)
+
+    # Supports
+
+    def impossible(self, state: State) -> dict[str, Array]:
+        world, found = self.world(state), {}
+        absent = {x for name, x in self.symbols.items() if name not in state}
+        with np.errstate(all="ignore"):
+            for name in state:
+                variable = self.model[self.symbols[name]]
+                tests = [_in_domain(variable.symbol, world)]
+                tests += [
+                    _within(bound, variable.indices, world)
+                    for bound in variable.bounds
+                    if not _symbols_in(bound) & absent
+                ]
+                found[name] = ~np.all(
+                    [np.broadcast_to(x.reshape(len(x), -1).all(1), world.points) for x in tests], 0
+                )
+        return found
+
+    def indices(self, variable: str) -> tuple[str, ...]:
+        return tuple(python_name(x.name) for x in self.model[self.symbols[variable]].indices)
+
+    def entries(self, symbol: Symbol) -> int:
+        frame = World.given(self.fixed).frame
+        return math.prod(dimension(size, frame) for size in (*symbol.plates, *symbol.shape))
+
+    @cached_property
+    def matrix_entries(self) -> int:
+        """The size of the largest matrix that has to be formed for each draw."""
+        frame, random, largest = World.given(self.fixed).frame, set(self.symbols.values()), 1
+        for variable in self.model.variables:
+            for parameter in variable.law.parameters:
+                matrix = parameter
+                if variable.law.family is NORMAL:
+                    matrix = split(scalars_out(parameter))[1]
+                    if not matrix.free_symbols & random:
+                        continue
+                largest = max(largest, math.prod(dimension(size, frame) for size in matrix.shape))
+        return largest
+
+    @property
+    def entries_a_draw(self) -> int:
+        return max(sum(map(self.entries, self.symbols.values())), self.matrix_entries // 2)
+
+
+def _symbols_in(bound: Bound) -> set[Symbol]:
+    return {symbol for side in bound if side is not None for symbol in side.free_symbols}
+
+
+def _within(bound: Bound, indices: tuple[Symbol, ...], world: World) -> Array:
+    values, lower, upper, total = (
+        None if side is None else over_plates(side, indices, world.frame) for side in bound
+    )
+    assert values is not None
+    if total is not None:
+        return values.sum((-2, -1)) == total
+    slack = 1e-14 * abs(values)
+    above = True if lower is None else values + slack >= lower
+    return above & (True if upper is None else values - slack <= upper)
+
+
+def _in_domain(symbol: Symbol, world: World) -> Array:
+    """Boundaries count as inside, since a draw can round to one."""
+    x = world.drawn[symbol]
+    whole = x == np.round(x) if symbol.domain.discrete else True
+    match symbol.domain:
+        case Domain.POSITIVE_DEFINITE if not symbol.is_scalar:
+            x = np.nan_to_num(x)
+            size = abs(x).max((-2, -1), keepdims=True)
+            symmetric = (abs(x - x.mT) <= 1e-4 * size).all(-1)
+            return symmetric & (np.linalg.eigvalsh(x) >= -_ROUNDING * size[..., 0])
+        case Domain.SIMPLEX if not symbol.is_scalar:
+            return (x >= 0) & (abs(x.sum(-2, keepdims=True) - 1) < _ROUNDING)
+        case Domain.POSITIVE | Domain.POSITIVE_DEFINITE | Domain.COUNT | Domain.SIZE:
+            return whole & (x >= 0)
+        case Domain.UNIT | Domain.BINARY | Domain.SIMPLEX:
+            return whole & (x >= 0) & (x <= 1)
+        case Domain.CORRELATION:
+            return abs(x) <= 1
+        case Domain.INDEX if symbol.levels is not None:
+            return whole & (x >= 1) & (x <= dimension(symbol.levels, world.frame))
+    return np.isfinite(x)

@@ -1,0 +1,133 @@
+"""Draws from improper and very vague priors, by cutting them down to a window.
+
+The cut prior is proper and has the same shape. A sweep that is right for the whole posterior is
+right for the cut one if it is repeated until it is back in the window (Kac's induced chain).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, logit
+
+from propto.expr.nodes import Domain, Symbol
+from propto.model.model import Model, Variable
+from propto.montecarlo.betting import Array
+from propto.montecarlo.scales import State
+from propto.testing.calling import joined, length, part
+from propto.testing.forward import Forward
+from propto.testing.layout import for_evaluator, names_of
+from propto.testing.results import Finding, Verdict
+from propto.verify.evaluate import dimension
+from propto.verify.world import World
+
+_LOG_REACH = 3.5
+_MOST_COUNT = 60
+_LEAST_ACCEPTANCE = 2e-3
+
+
+class Windowed(Forward):
+    def __init__(
+        self,
+        model: Model,
+        name: str,
+        fixed: Mapping[Symbol, Array],
+        cut: Collection[Symbol],
+        reach: float,
+    ) -> None:
+        """`reach` is the half-width of the window for real variables."""
+        super().__init__(model, name, fixed)
+        self._cut, self._reach = names_of(cut), reach
+        self.windowed = tuple(self._cut)
+
+    def _draw(self, variable: Variable, rng: np.random.Generator, world: World) -> Array:
+        symbol = variable.symbol
+        if symbol not in self._cut.values():
+            return super()._draw(variable, rng, world)
+        sizes = (*symbol.plates, *(() if symbol.is_scalar else symbol.shape))
+        shape = (world.points, *(dimension(size, world.frame) for size in sizes))
+        return self._from_cube(symbol, rng.uniform(-1, 1, shape))
+
+    def _from_cube(self, symbol: Symbol, u: Array) -> Array:
+        match _kind(symbol):
+            case Domain.POSITIVE:
+                return np.exp(_LOG_REACH * u)
+            case Domain.UNIT:
+                return expit(_LOG_REACH * u)
+            case Domain.CORRELATION:
+                return u
+            case Domain.COUNT:
+                return np.ceil(_MOST_COUNT * (u + 1) / 2)
+            case Domain.POSITIVE_DEFINITE:
+                scales = np.exp(_LOG_REACH / 2 * np.diagonal(u, axis1=-2, axis2=-1))
+                root = (np.tril(_LOG_REACH * u, -1) + np.eye(u.shape[-1])) * scales[..., None]
+                return root @ root.mT
+        return self._reach * u
+
+    def _to_cube(self, symbol: Symbol, x: Array) -> tuple[Array, Array]:
+        """The inverse of `_from_cube`, and the log of its Jacobian up to a constant."""
+        match _kind(symbol):
+            case Domain.POSITIVE:
+                return np.log(x) / _LOG_REACH, np.log(x)
+            case Domain.UNIT:
+                return logit(x) / _LOG_REACH, np.log(x * (1 - x))
+            case Domain.CORRELATION:
+                return x, 0 * x
+            case Domain.COUNT:
+                return 2 * (x - 0.5) / _MOST_COUNT - 1, 0 * x
+            case Domain.POSITIVE_DEFINITE:
+                root, size = np.linalg.cholesky(x), x.shape[-1]
+                scales = np.diagonal(root, axis1=-2, axis2=-1)[..., None]
+                cube = np.where(np.eye(size), 2 * np.log(scales), root / scales)
+                return cube / _LOG_REACH, (size + 1) * np.log(scales)
+        return x / self._reach, 0 * x
+
+    def _cubes(self, state: State) -> list[tuple[Array, Array]]:
+        with np.errstate(all="ignore"):
+            return [self._to_cube(x, for_evaluator(x, state[key])) for key, x in self._cut.items()]
+
+    def inside_window(self, state: State) -> Array:
+        return np.all([(abs(u) <= 1).reshape(len(u), -1).all(1) for u, _ in self._cubes(state)], 0)
+
+    def _proposals(self, rng: np.random.Generator, size: int) -> tuple[State, Array]:
+        state = super().simulate(rng, size)
+        priors = self.log_densities(state, [self.model[x] for x in self._cut.values()])
+        jacobian = sum(log.reshape(size, -1).sum(1) for _, log in self._cubes(state))
+        return state, self._on_support(state, sum(priors.values()) + jacobian)
+
+    @cached_property
+    def _envelope(self) -> tuple[float, float]:
+        """A bound on the log weights, and the share of proposals that it accepts."""
+        rng = np.random.default_rng(0)
+        size = self.largest_batch
+        logs = np.concatenate([self._proposals(rng, size)[1] for _ in range(1 + 5000 // size)])
+        logs = np.nan_to_num(logs, nan=-np.inf)
+        top = np.sort(logs)[-10:]
+        bound = top[-1] + 3 * (top[-1] - top[0])
+        acceptance = np.exp(logs - bound).mean()
+        if not acceptance > _LEAST_ACCEPTANCE:
+            raise Finding(Verdict.INCONCLUSIVE, _cannot_draw(self.windowed))
+        return bound, acceptance
+
+    def simulate(self, rng: np.random.Generator, size: int) -> State:
+        bound, acceptance = self._envelope
+        kept: list[State] = []
+        while (missing := size - sum(map(length, kept))) > 0:
+            most = self.largest_batch
+            state, logs = self._proposals(rng, min(int(missing / acceptance) + 2, most))
+            kept.append(part(state, logs - bound > -rng.standard_exponential(len(logs))))
+        return part(joined(kept), slice(size))
+
+
+def _kind(symbol: Symbol) -> Domain:
+    if symbol.domain is Domain.POSITIVE_DEFINITE and symbol.is_scalar:
+        return Domain.POSITIVE
+    if symbol.domain in (Domain.SIMPLEX, Domain.SYMMETRIC, Domain.INDEX, Domain.BINARY):
+        raise Finding(Verdict.INCONCLUSIVE, _cannot_draw(names_of([symbol])))
+    return symbol.domain
+
+
+def _cannot_draw(names: Collection[str]) -> str:
+    return f"the prior of {', '.join(names)} is too vague to draw from: test with a proper one"
