@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from propto.expr.nodes import Expr, Named, Symbol
+from propto.expr.nodes import Expr, Named, Stack, Symbol
 from propto.families.family import Law
 from propto.model.model import Bound, Variable
 
@@ -48,6 +48,8 @@ class Derivation:
     conclusions: tuple[Statement, ...] = ()
     conditions: tuple[Condition, ...] = ()
     bounds: tuple[Bound, ...] = ()
+    member: tuple[Symbol, ...] = ()
+    """If given, only the member of the varying symbol at these indices varies."""
     remark: str = ""
     """A closing sentence, with formulas between dollars."""
 
@@ -60,12 +62,12 @@ class Derivation:
 class Conditional:
     """The law of one member of a variable, given everything else in its model.
 
-    Every expression may use `variable.indices`, and none but the kernel uses the member itself.
+    Every expression may use `variable.indices`, and only the kernel uses the member itself.
     """
 
     variable: Variable
     law: Law | None
-    """That of `variable.element - shift`; None if it is no standard law."""
+    """That of `left`; None if it is no standard law."""
     log_kernel: Expr
     """The terms of the log joint in `variable.element`, valid between the limits."""
     derivation: Derivation
@@ -78,7 +80,17 @@ class Conditional:
     conditions: tuple[Condition, ...] = ()
     """What makes the law proper, where the prior is not."""
     independent: bool = True
-    """Whether the members can be updated at once. If not, the kernel is that of the whole array."""
+    """Whether the members can be updated at once. If not, the law uses the other members."""
+    stacked: bool = False
+    """Whether the law and the kernel are those of all the members together, as one vector."""
+
+    @property
+    def left(self) -> Expr:
+        """What has the law."""
+        element = self.variable.element
+        if self.stacked:
+            return Stack(self.variable.indices[0], element, self.variable.symbol.plates[0])
+        return element if self.shift is None else element - self.shift
 
 
 @dataclass(frozen=True)

@@ -144,6 +144,8 @@ def _exponent(node: Expr) -> str:
         case n.Add((first, *rest)) if not any(isinstance(x, n.Add) for x in node.terms):
             terms = (text if text[0] == "-" else "+" + text for text in map(_exponent, rest))
             return " ".join([_exponent(first), *(f"{text[0]} {text[1:]}" for text in terms)])
+        case n.Div(n.Neg(above), below):
+            return _exponent(n.Neg(above / below))
         case n.Div(above, n.Number() | n.Symbol() as below) if not _TALL.search(latex(node)[5:]):
             return f"{operand(above, Binding.PRODUCT)}/{operand(below, Binding.ATOM)}"
         case n.Number(value):
@@ -235,9 +237,28 @@ def _over(command: str, node: n.Sum | n.Product | n.Maximum) -> Printed:
     return Printed(f"{command}{limits} {operand(node.body, Binding.OPEN)}", Binding.OPEN)
 
 
+def _negative(node: n.Neg) -> Printed:
+    body, outer = node.operand, []
+    while isinstance(body, n.Maximum):
+        body, outer = body.body, [*outer, body]
+    if not (outer and isinstance(body, n.Neg)):
+        return Printed("-" + operand(node.operand, Binding.OPEN), Binding.SIGNED)
+    least = " ".join(r"\min" + _index_range(x) for x in outer)
+    return Printed(f"{least} {operand(body.operand, Binding.OPEN)}", Binding.OPEN)
+
+
+def _index_range(node: n.Maximum) -> str:
+    return rf"_{{{latex(node.lower)} \leq {latex(node.variable)} \leq {latex(node.upper)}}}"
+
+
+def _transpose(node: n.Transpose) -> Printed:
+    if isinstance(node.operand, n.Stack):
+        return _atom(latex(node.operand).removesuffix(r"^\top"))
+    return _raised(node.operand, r"\top")
+
+
 def _maximum(node: n.Maximum) -> Printed:
-    limits = rf"{latex(node.lower)} \leq {latex(node.variable)} \leq {latex(node.upper)}"
-    return Printed(rf"\max_{{{limits}}} {operand(node.body, Binding.OPEN)}", Binding.OPEN)
+    return Printed(rf"\max{_index_range(node)} {operand(node.body, Binding.OPEN)}", Binding.OPEN)
 
 
 def _stack(node: n.Stack) -> Printed:
@@ -295,14 +316,14 @@ _PRINTERS: dict[type, Callable[[Any], Printed]] = {
     n.Named: lambda x: _name(x.name, x.subscripts),
     n.Opaque: lambda x: _call(spell(x.name), *x.arguments) if x.arguments else _name(x.name),
     n.Add: _add,
-    n.Neg: lambda x: Printed("-" + operand(x.operand, Binding.OPEN), Binding.SIGNED),
+    n.Neg: _negative,
     n.Mul: _multiply,
     n.Div: lambda x: _factor(rf"\frac{{{latex(x.numerator)}}}{{{latex(x.denominator)}}}"),
     n.Pow: lambda x: _raised(x.base, _exponent(x.exponent)),
     n.Call: _function,
     n.Indicator: lambda x: _factor(r"\mathbb{I}" + bracket(_condition(x))),
     n.Where: _where,
-    n.Transpose: lambda x: _raised(x.operand, r"\top"),
+    n.Transpose: _transpose,
     n.Inverse: lambda x: _raised(x.operand, "-1"),
     n.Det: lambda x: _bars(x.operand),
     n.Trace: lambda x: _call(r"\operatorname{tr}", x.operand),

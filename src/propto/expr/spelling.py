@@ -79,7 +79,7 @@ def subscripted(latex: str, subscripts: list[str]) -> str:
     """The name with indices after any subscript that it has: b_0 and k give b_{0,k}."""
     if not subscripts:
         return latex
-    letters = all(len(x) == 1 and x.isalpha() for x in subscripts)
+    letters = all(len(x) == 1 for x in subscripts) and sum(map(str.isdigit, subscripts)) < 2
     joined = ("" if letters else ",").join(subscripts)
     found = find_script(latex, "_")
     if found is None:

@@ -1,0 +1,98 @@
+"""The lines that derivations are made of: named densities, and the kernels of laws."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from propto.algebra.kernels import as_product, involving, log_terms
+from propto.algebra.present import factored
+from propto.algebra.signs import is_binary
+from propto.algebra.terms import Form
+from propto.derive.members import occurrences
+from propto.expr import nodes as n
+from propto.expr.build import exp, multiply_all
+from propto.expr.nodes import ONE, Expr, Named, Symbol
+from propto.expr.traverse import fresh, substitute, transform, walk
+from propto.families.family import Law
+from propto.families.formulas import HALF
+from propto.model.model import Bound, Model, Variable
+from propto.model.statements import event_latex, random_parents
+
+EVERYTHING_ELSE = Symbol(r"\cdot")
+
+
+def density(left: Sequence[Expr], given: Sequence[Expr], value: Expr) -> Named:
+    """A value that prints as p(left | given)."""
+    return Named(f"p({event_latex(left, given)})", value)
+
+
+def is_density(node: Named) -> bool:
+    return node.name.startswith("p(")
+
+
+def factor_of(model: Model, variable: Variable, seen_from: Variable | None = None) -> Expr:
+    """Π p(y_{ij} | parents), over the members that belong to one member of another variable."""
+    names: dict[Symbol, Expr] = {}
+    own = seen_from.indices if seen_from else ()
+    value = variable.law.log_density(variable.element)
+    if seen_from and own:
+        members = occurrences(value, seen_from.symbol)
+        at = members[0].indices
+        if len(members) == 1 and len(set(at)) == len(at) and set(at) <= set(variable.indices):
+            names = dict(zip(at, own, strict=True))  # type: ignore[arg-type]
+    plates = [i for i in variable.indices if i not in names]
+    spare = [fresh(i, *own, value) if i in own else i for i in plates]
+    names |= dict(zip(plates, spare, strict=True))
+    given = [substitute(x, names) for x in random_parents(model, variable)]
+    factor: Expr = density(
+        [substitute(variable.element, names)], given, exp(substitute(value, names))
+    )
+    for i in reversed(spare):
+        factor = n.Product(i, factor, ONE, i.levels or ONE)
+    return factor
+
+
+def product_of(factors: Sequence[Expr]) -> Expr:
+    """With the product signs last, where they need no brackets."""
+    return multiply_all(sorted(factors, key=lambda x: isinstance(x, n.Product)))
+
+
+def kernel_of(law: Law, x: Expr, others: Collection[Symbol] = ()) -> Expr:
+    """The factors of the law's density that hold x or the others, each parameter in one piece."""
+    stand_in = Symbol("#x", law.family.variate.domain, x.shape)
+    wrapped = (
+        Named("#", value) if isinstance(value, n.Add | n.Sum | n.Stack) else value
+        for value in law.parameters
+    )
+    varying = {*others, stand_in}
+    terms = involving(log_terms(law.family.log_density(stand_in, *wrapped), {stand_in}), varying)
+    return substitute(transform(as_product(terms, varying), _unwrap), {stand_in: x})
+
+
+def _unwrap(node: Expr) -> Expr | None:
+    match node:
+        case Named("#", body):
+            return body
+        case n.Element(n.Stack(variable, body), row) if body.is_scalar:
+            return substitute(body, {variable: row})
+    return None
+
+
+def expanded_square(precision: Form, linear: Form, u: Expr) -> Expr:
+    """exp{−½[uᵀP u − 2uᵀh]}."""
+    matrix, vector = factored(precision), factored(linear, u.shape)
+    square = n.Mul((matrix, u**2) if u.is_scalar else (u.T, matrix, u))
+    cross = n.Mul((n.as_expr(2), vector, u) if u.is_scalar else (n.as_expr(2), u.T, vector))
+    return exp(-n.Mul((HALF, square - cross if linear else square)))
+
+
+def feasible_bounds(factors: Sequence[Variable]) -> tuple[Bound, ...]:
+    """The model's bounds, and that a count is 0 wherever a switch has made its rate 0."""
+    switched = [
+        Bound(x.element, upper=n.Where(x.law.parameters[-1], n.as_expr(5), n.ZERO))
+        for x in factors
+        if x.symbol.domain.discrete
+        and x.law.parameters[-1].is_scalar
+        and any(map(is_binary, walk(x.law.parameters[-1])))
+    ]
+    return (*(bound for x in factors for bound in x.bounds), *switched)

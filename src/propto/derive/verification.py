@@ -1,0 +1,85 @@
+"""Every derivation goes past the numerical judge before anyone sees it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from propto.derive.members import replace_members
+from propto.derive.results import Derivation, DerivationError, Step
+from propto.derive.supports import Support
+from propto.expr import nodes as n
+from propto.expr.build import exp, log, multiply_all
+from propto.expr.latex import latex
+from propto.expr.nodes import Expr, Symbol
+from propto.expr.traverse import substitute, transform
+from propto.model.model import Bound
+from propto.verify.compare import Comparison, Trial
+
+_ATTEMPTS = ((0, False), (1, True), (2, False), (3, True), (4, False), (5, False))
+"""Seeds, and whether to keep real symbols positive, for densities that few points lie inside."""
+
+
+def verified(derivation: Derivation) -> Derivation:
+    """The derivation, if each line agrees with the one before, and the last with a law it ends in."""
+    lines = [Step("=", derivation.head), *derivation.steps]
+    if derivation.conclusions and derivation.varying:
+        densities = (x.law.log_density(x.left) for x in derivation.conclusions)
+        inside = (
+            Support(n.Domain.REAL, *x.law.bounds).indicator(x.left) for x in derivation.conclusions
+        )
+        lines.append(Step("∝", multiply_all([exp(n.Add(tuple(densities))), *inside])))
+    judge = _Judge(derivation, [line.expression for line in lines])
+    for at in range(1, len(lines)):
+        outcome = judge.compare(at, lines[at].relation == "∝")
+        # A member's own factors can be positive where the whole joint almost never is.
+        if outcome.holds or (outcome.holds is None and at == 1 and derivation.member):
+            continue
+        problem = "is wrong" if outcome.holds is False else "could not be verified"
+        raise DerivationError(
+            f"the step to {latex(lines[at].expression)} {problem}: "
+            f"{outcome.counterexample or outcome.reason}"
+        )
+    return derivation
+
+
+class _Judge:
+    def __init__(self, derivation: Derivation, lines: list[Expr]) -> None:
+        self._varying, self._bounds = derivation.varying, derivation.bounds
+        lines = [transform(line, _power_inside) for line in lines]
+        if derivation.member:
+            symbol = derivation.varying[0]
+            moved = replace(symbol, name=f"new {symbol.name}")
+            lines = [_move_member(line, symbol, moved, derivation.member) for line in lines]
+            self._varying = (moved,)
+            self._bounds += tuple(
+                Bound(*(x and substitute(x, {symbol: moved}) for x in bound))  # type: ignore[arg-type]
+                for bound in self._bounds
+            )
+        self._lines = tuple(lines)
+        self._trials: dict[tuple[bool, int], Trial] = {}
+
+    def compare(self, at: int, proportional: bool) -> Comparison:
+        for seed, positive in _ATTEMPTS:
+            varying = self._varying if proportional else None
+            trial = Trial(self._lines, varying, self._bounds, seed, positive)
+            trial = self._trials.setdefault((proportional, seed), trial)
+            outcome = trial.compare(self._lines[at - 1], self._lines[at])
+            if outcome.holds is not None:
+                break
+        return outcome
+
+
+def _power_inside(node: Expr) -> Expr | None:
+    """y log p as log p^y, which has a value when both are 0."""
+    match node:
+        case n.Mul((y, n.Call("log", (p,)))) if y.is_scalar:
+            return log(p**y)
+    return None
+
+
+def _move_member(line: Expr, symbol: Symbol, moved: Symbol, member: tuple[Symbol, ...]) -> Expr:
+    def value(at: tuple[Expr, ...]) -> Expr:
+        tests = (n.Indicator(a, "=", b) for a, b in zip(at, member, strict=True))
+        return n.Where(multiply_all(tests), moved[member], symbol[at])
+
+    return replace_members(line, symbol, value)

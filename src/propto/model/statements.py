@@ -1,0 +1,70 @@
+"""Laws and models as LaTeX."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from propto.expr import nodes as n
+from propto.expr.build import exp
+from propto.expr.latex import bracket, latex
+from propto.expr.nodes import Expr, Symbol
+from propto.expr.spelling import script, spell
+from propto.expr.traverse import walk
+from propto.families.family import Law
+from propto.model.model import Model, Variable
+
+_NAMES = {"chi2": r"\chi^2", "Inv-chi2": r"\text{Inv-}\chi^2", "t": "t"}
+
+
+def law_latex(law: Law) -> str:
+    spelling, parameters = law.family.spellings[0], law.parameters
+    name = _NAMES.get(spelling, rf"\mathrm{{{spelling}}}")
+    if spelling == "t":
+        name, parameters = name + script("_", latex(parameters[0])), parameters[1:]
+    if len(parameters) == 1 and isinstance(parameters[0], n.Stack):
+        return name + latex(parameters[0].T)
+    return name + bracket(", ".join(map(latex, parameters)))
+
+
+def event_latex(left: Sequence[Expr], given: Sequence[Expr]) -> str:
+    r"""a, b \mid c, d."""
+    return r" \mid ".join(", ".join(map(_member, side)) for side in (left, given) if side)
+
+
+def _member(node: Expr) -> str:
+    return spell(node.name) if isinstance(node, Symbol) else latex(node)
+
+
+def random_parents(model: Model, variable: Variable) -> tuple[Expr, ...]:
+    """As the law uses them: θ_j if that member alone, else the whole of θ."""
+    nodes = list(walk(*variable.law.parameters))
+    found: list[Expr] = []
+    for symbol in (x.symbol for x in model.variables if x.symbol in variable.parents):
+        members = [x for x in nodes if isinstance(x, n.Indexed) and x.base == symbol]
+        single = len(members) == 1 and set(members[0].indices) <= set(variable.indices)
+        found.append(members[0] if single else symbol)
+    return tuple(found)
+
+
+def statement_sides(model: Model, variable: Variable) -> tuple[str, str]:
+    """A `~` statement, split before its relation."""
+    event = event_latex([variable.element], random_parents(model, variable))
+    ranges = "".join(
+        rf", \quad {latex(i)} = 1, \dots, {latex(size)}"
+        for i, size in zip(variable.indices, variable.symbol.plates, strict=True)
+    )
+    if variable.law.family.draw is not None:
+        return event, rf"\sim {law_latex(variable.law)}{ranges}"
+    return f"p({event})", rf"\propto {latex(_from_log(variable.law.parameters[0]))}{ranges}"
+
+
+def _from_log(node: Expr) -> Expr:
+    if isinstance(node, n.Call) and node.function == "log":
+        return node.arguments[0]
+    return n.ONE if node == n.ZERO else exp(node)
+
+
+def model_latex(model: Model) -> str:
+    """One statement a row, the data first."""
+    rows = (" &".join(statement_sides(model, x)) for x in reversed(model.variables))
+    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
