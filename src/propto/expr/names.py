@@ -9,7 +9,7 @@ import unicodedata
 _FONTS = re.compile(r"\\(?:math[a-z]+|text[a-z]*|operatorname|boldsymbol|bm|bf|rm)(?![A-Za-z])")
 _ACCENT = re.compile(
     r"\\(?:wide|over)?(hat|bar|tilde|dot|ddot|check|vec|line)(?![A-Za-z])\s*"
-    r"(?:\{([^{}]*)\}|(\\[A-Za-z]+|[A-Za-z]))"
+    r"(?:\{+([^{}]*)\}|(\\[A-Za-z]+|[A-Za-z]))"
 )
 _VARIANT = re.compile(r"\\var(?=epsilon|theta|phi|rho|sigma|pi|kappa)")
 _SQUARE = re.compile(r"\^\s*(?:2|\{2\})")

@@ -40,7 +40,7 @@ BINOMIAL = Family(
     implied={"dbin": "probability, trials"},
     bounds=lambda n, p: (None, n),
     draw=lambda rng, n, p: rng.binomial(n.astype(np.int64), p),
-    in_scipy=lambda stats, n, p: stats.binom(n, p),
+    in_scipy=lambda stats, n, p: stats.binom(np.int64(n), p),
 )
 
 BETA_BINOMIAL = Family(
@@ -54,7 +54,7 @@ BETA_BINOMIAL = Family(
     conventions={"trials, alpha, beta": as_written},
     bounds=lambda n, a, b: (None, n),
     draw=lambda rng, n, a, b: rng.binomial(n.astype(np.int64), rng.beta(a, b)),
-    in_scipy=lambda stats, n, a, b: stats.betabinom(n, a, b),
+    in_scipy=lambda stats, n, a, b: stats.betabinom(np.int64(n), a, b),
 )
 
 POISSON = Family(

@@ -10,6 +10,8 @@ import numpy as np
 
 from propto.expr.nodes import Domain, Expr
 
+Conventions = Mapping[str, Callable[..., tuple[Expr, ...]]]
+
 
 class Slot(NamedTuple):
     """The domain and shape of a variate or parameter.
@@ -45,7 +47,7 @@ class Family:
     """(rng, *parameters), all of one batch shape; None if the law is improper. See `Law.draw`."""
     in_scipy: Callable[..., Any] | None = None
     """(scipy.stats, *parameters): the frozen distribution, an independent witness."""
-    conventions: Mapping[str, Callable[..., tuple[Expr, ...]]] = field(default_factory=dict)
+    conventions: Conventions = field(default_factory=dict)
     """From the arguments as written to the parameters. The first that fits is the default.
 
     A name lists the arguments' words. One that does not fit its arguments raises `ShapeError`.
@@ -127,7 +129,7 @@ class JointFamily:
     parameters: Mapping[str, Slot]
     factors: Callable[..., tuple[Law, Law]]
     """(first, second, *parameters): the law of the first given the second, and of the second."""
-    conventions: Mapping[str, Callable[..., tuple[Expr, ...]]] = field(default_factory=dict)
+    conventions: Conventions = field(default_factory=dict)
     words: Mapping[str, Slot] = field(default_factory=dict)
     implied: Mapping[str, str] = field(default_factory=dict)
 

@@ -7,7 +7,16 @@ import numpy as np
 from propto.expr.build import absolute, exp, log, log_gamma, normal_cdf, sqrt
 from propto.expr.nodes import INFINITY, ONE, PI, ZERO, Domain, Expr, Neg, Trace
 from propto.families.draws import Array, draw_truncated_normal
-from propto.families.family import DEFINITE, POSITIVE, REAL, VECTOR, Family, Slot, as_written
+from propto.families.family import (
+    DEFINITE,
+    POSITIVE,
+    REAL,
+    VECTOR,
+    Conventions,
+    Family,
+    Slot,
+    as_written,
+)
 from propto.families.formulas import HALF, inverse, log_det, mahalanobis, outer, squared
 
 
@@ -28,7 +37,7 @@ def _draw_normal(rng: np.random.Generator, mean: Array, variance: Array) -> Arra
     return np.asarray(mean + np.linalg.cholesky(variance) @ noise)
 
 
-NORMAL_CONVENTIONS = {
+NORMAL_CONVENTIONS: Conventions = {
     "mean, variance": as_written,
     "mean, precision": lambda mean, precision: (mean, inverse(precision)),
     "mean, standard deviation": lambda mean, sd: (mean, squared(sd)),

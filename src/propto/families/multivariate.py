@@ -12,6 +12,7 @@ from propto.families.family import (
     DEFINITE,
     POSITIVE,
     VECTOR,
+    Conventions,
     Family,
     JointFamily,
     Slot,
@@ -43,7 +44,7 @@ def _wishart_constant(df: Expr, size: Expr) -> Expr:
     return (df * size / 2) * log(2) + log(multigamma(df / 2, size))
 
 
-_WISHART_CONVENTIONS = {
+_WISHART_CONVENTIONS: Conventions = {
     "df, scale": as_written,
     "scale, df": lambda scale, df: (df, scale),
     "df, inverse scale": lambda df, rate: (df, inverse(rate)),
@@ -146,7 +147,7 @@ NORMAL_INVERSE_CHI_SQUARED = JointFamily(
 )
 
 _WISHART_PAIR = {"mean": VECTOR, "sample size": POSITIVE, "df": POSITIVE, "scale": DEFINITE}
-_WISHART_PAIR_CONVENTIONS = {
+_WISHART_PAIR_CONVENTIONS: Conventions = {
     "mean, sample size, df, scale": as_written,
     "mean, sample size, scale, df": lambda m, kappa, scale, df: (m, kappa, df, scale),
     "mean, sample size, df, inverse scale": lambda m, kappa, df, t: (m, kappa, df, inverse(t)),

@@ -49,7 +49,7 @@ INVERSE_GAMMA = Family(
     log_density=_inverse_gamma_log_density,
     statistics=lambda x: (log(x), 1 / x),
     from_natural=lambda of_log_x, of_inverse: (-of_log_x - 1, -of_inverse),
-    # Notes call b in exp(-b/x) a scale (of x) and a rate (of 1/x) alike, so "rate" is no convention.
+    # Notes call b in exp(-b/x) both a scale (of x) and a rate (of 1/x): the words settle nothing.
     conventions={
         "shape, scale": as_written,
         "shape, reciprocal scale": lambda a, b: (a, inverse(b)),

@@ -1,0 +1,1 @@
+"""Standalone NumPy modules: formulas and Gibbs samplers."""

@@ -1,0 +1,88 @@
+"""Checks of the arguments of a generated function."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from propto.families.draws import Array
+
+
+def require(condition: ArrayLike, message: str) -> None:
+    if not np.all(condition):
+        raise ValueError(message)
+
+
+def checked(
+    name: str,
+    value: ArrayLike,
+    domain: str,
+    axes: tuple[str | int, ...] = (),
+    sizes: dict[str, tuple[int, str]] | None = None,
+) -> Array:
+    """The argument as floats. `sizes` remembers each named size and which argument gave it."""
+    try:
+        array = np.ma.asarray(value).astype(float, casting="same_kind").filled(np.nan)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be real numbers, in a rectangular array") from None
+    wanted = f"have shape ({', '.join(map(str, axes))})" if axes else "be one number"
+    require(array.ndim == len(axes), f"{name} must {wanted}, but its shape is {array.shape}")
+    require(array.size > 0, f"{name} is empty")
+    for axis, length in zip(axes, array.shape, strict=True):
+        known, reason = axis, ""
+        if isinstance(axis, str) and sizes is not None:
+            known, source = sizes.setdefault(axis, (length, name))
+            reason = f" with {axis} = {known}, as in {source}"
+        require(length == known, f"{name} must {wanted}{reason}, but its shape is {array.shape}")
+    require(np.isfinite(array), f"{name} holds a NaN, a masked or an infinite value")
+    require(in_domain(np.asarray(array), domain), f"{name} must be {domain}")
+    return np.asarray(array)[()]
+
+
+def in_domain(x: Array, domain: str) -> ArrayLike:
+    match domain:
+        case "positive":
+            return x > 0
+        case "between 0 and 1":
+            return (x > 0) & (x < 1)
+        case "between -1 and 1":
+            return np.abs(x) < 1
+        case "0 or 1":
+            return (x == 0) | (x == 1)
+        case "a non-negative integer":
+            return (x >= 0) & (x == np.round(x))
+        case "a positive integer":
+            return (x >= 1) & (x == np.round(x))
+        case "on the simplex":
+            return (x >= 0) & (np.abs(x.sum(axis=-1, keepdims=True) - 1) < 1e-6)
+        case "symmetric":
+            return bool(np.abs(x - x.mT).max() <= 1e-8 * np.abs(x).max())
+        case "symmetric and positive definite":
+            try:
+                np.linalg.cholesky(x)
+            except np.linalg.LinAlgError:
+                return False
+            return in_domain(x, "symmetric")
+    return True
+
+
+def from_one(name: str, labels: Array, levels: int | None, first_label: int | None) -> Array:
+    """Labels that count from 1, as the model does. Labels that include 0 can only count from 0."""
+    require(first_label in (None, 0, 1), "first_label must be 0 or 1")
+    lowest, highest = int(labels.min()), int(labels.max())
+    if first_label is None:
+        first_label = min(lowest, 1)
+        if levels is not None and lowest > 0 and highest < levels:
+            warnings.warn(
+                f"{name} holds neither 0 nor {levels}, so it could count from 0 or from 1. "
+                "It is read from 1; pass first_label to say which.",
+                stacklevel=4,
+            )
+    last = highest if levels is None else levels - 1 + first_label
+    require(
+        first_label <= lowest and highest <= last,
+        f"{name} must hold labels from {first_label} to {last}, not {lowest} to {highest}",
+    )
+    return np.asarray(labels + 1 - first_label, dtype=np.intp)
