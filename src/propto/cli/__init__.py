@@ -1,0 +1,1 @@
+"""The `propto` command, one module a subcommand."""

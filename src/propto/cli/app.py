@@ -1,0 +1,56 @@
+"""The commands put together. Each imports what it needs only when it runs."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from propto import __version__
+from propto.cli import console
+from propto.cli.build import build
+from propto.cli.check import check
+from propto.cli.derive import derive
+from propto.cli.init import init
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (check, derive, build, init):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"propto {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def propto(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Derive, check and test the algebra of Bayesian statistics."""
+
+
+def main() -> None:
+    # The matrices are tiny: BLAS threads would only spin, and fight with the worker processes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="propto")
+    except Exception as error:
+        reason = str(error) if isinstance(error, OSError) else console.internal_error(error)
+        console.warn(f"error: {reason}")
+        sys.exit(console.UNUSABLE)

@@ -1,0 +1,34 @@
+"""Results go to standard output, and everything else to standard error."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+FINDINGS, UNUSABLE = 1, 2
+
+
+def warn(message: str) -> None:
+    from propto.report.wording import printable
+
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def fail(message: str) -> NoReturn:
+    warn(f"error: {message}")
+    raise typer.Exit(UNUSABLE)
+
+
+def internal_error(error: BaseException) -> str:
+    return f"propto failed on this input, which is a bug: {type(error).__name__}: {error}"
+
+
+def wants_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (
+        sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    )

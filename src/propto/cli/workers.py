@@ -1,0 +1,98 @@
+"""Checking many files, each by itself, on all cores."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from propto.check.results import FileReport
+from propto.cli import console
+from propto.notes.document import Heading, UnreadableError
+
+_BYTES_WORTH_WORKERS = 100_000
+"""Less than this is checked before a second process has started."""
+
+
+@dataclass(frozen=True)
+class Task:
+    seed: int
+    fix: bool = False
+    diff: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    report: FileReport
+    """After any repairs."""
+    repairs: int = 0
+    diff: str = ""
+
+
+def check_all(paths: Sequence[str], task: Task, jobs: int | None) -> list[Outcome]:
+    sizes = {path: os.path.getsize(path) if os.path.isfile(path) else 0 for path in paths}
+    outcomes: Iterable[Outcome] = (_check_one(path, task) for path in paths)
+    if jobs != 1 and len(paths) > 1 and (jobs or sum(sizes.values()) > _BYTES_WORTH_WORKERS):
+        # The largest go first, so that no core is left with a long file at the end.
+        outcomes = _in_parallel(sorted(paths, key=sizes.__getitem__, reverse=True), task, jobs)
+    if len(paths) > 1 and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import track
+
+        outcomes = track(
+            outcomes, "Checking", len(paths), console=Console(stderr=True), transient=True
+        )
+    by_path = {outcome.report.path: outcome for outcome in outcomes}
+    return [by_path[path] for path in paths]
+
+
+def _in_parallel(paths: list[str], task: Task, jobs: int | None) -> Iterator[Outcome]:
+    from concurrent.futures import BrokenExecutor
+
+    from joblib import Parallel, cpu_count, delayed
+
+    workers = min(jobs or cpu_count(), len(paths))
+    run = Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
+    left = dict.fromkeys(paths)
+    try:
+        for outcome in run(delayed(_check_in)(os.getcwd(), path, task) for path in paths):
+            del left[outcome.report.path]
+            yield outcome
+    except BrokenExecutor:
+        reason = "a worker was killed, perhaps for want of memory; try --jobs 1"
+        yield from (Outcome(FileReport(path, error=reason)) for path in left)
+
+
+def _check_in(folder: str, path: str, task: Task) -> Outcome:
+    os.chdir(folder)  # joblib reuses its workers, which keep the folder that they started in.
+    return _check_one(path, task)
+
+
+def _check_one(path: str, task: Task) -> Outcome:
+    from propto.checking import check_file
+    from propto.cli.fixes import fix_file
+
+    if os.path.isdir(path):
+        reason = (
+            "no notes were found in this folder"
+            if os.access(path, os.R_OK)
+            else "permission denied"
+        )
+        return Outcome(FileReport(path, error=reason))
+    try:
+        if task.fix or task.diff:
+            report, repairs, diff = fix_file(path, task.seed, write=not task.diff)
+            return Outcome(_slim(report), repairs, diff)
+        return Outcome(_slim(check_file(path, seed=task.seed)))
+    except UnreadableError as error:
+        return Outcome(FileReport(path, error=str(error)))
+    except Exception as error:
+        return Outcome(FileReport(path, error=console.internal_error(error)))
+
+
+def _slim(report: FileReport) -> FileReport:
+    """Without the tokens, which no format needs and which are slow to send between processes."""
+    assert report.document is not None
+    headings = tuple(part for part in report.document.parts if isinstance(part, Heading))
+    return FileReport(report.path, report.steps, document=replace(report.document, parts=headings))

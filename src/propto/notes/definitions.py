@@ -1,0 +1,185 @@
+r"""Reading `\newcommand` and its kin into the table of macros."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from propto.notes.document import Token
+from propto.notes.macros import Macro, MacroError, Macros, Parameter, Stream
+from propto.notes.tokens import lex, tokenize
+
+LONGEST_DEFINITION = 10_000
+
+_Table = dict[str, Macro]
+
+
+def define_at(macros: Macros, text: str, start: int) -> int:
+    """Reads the definition at `start` and returns where it ends. A broken one defines nothing."""
+    stream = Stream(lex(text, start, min(start + LONGEST_DEFINITION, len(text))))
+    command = stream.take()
+    try:
+        DEFINERS[command.text](macros.table, stream)
+    except MacroError:
+        return command.end
+    finally:
+        macros.spend(stream.taken)
+    return stream.end
+
+
+def expand(macros: Macros, tokens: Iterable[Token]) -> tuple[Token, ...]:
+    """A formula's tokens with its own definitions read and all macros expanded."""
+    stream, found = Stream(tokens), []
+    for token in macros.expand(stream):
+        if token.text in DEFINERS:
+            DEFINERS[token.text](macros.table, stream)
+        else:
+            found.append(token)
+    return tuple(found)
+
+
+def macro_of(body: str, parameters: Sequence[Parameter] | None = None) -> Macro:
+    """With no `parameters`, it takes as many as its body uses."""
+    tokens = _body(tokenize(body))
+    if parameters is None:
+        numbers = [int(x.text[1]) for x in tokens if x.text[0] == "#" and x.text[1:]]
+        parameters = [Parameter()] * max(numbers, default=0)
+    return Macro(tokens, tuple(parameters))
+
+
+def _body(tokens: Sequence[Token]) -> tuple[Token, ...]:
+    """With `#1` as one token."""
+    body: list[Token] = []
+    for token in tokens:
+        if body and body[-1].text == "#" and token.text in "123456789":
+            body[-1] = body[-1]._replace(text="#" + token.text)
+        else:
+            body.append(token)
+    return tuple(body)
+
+
+def _name(stream: Stream) -> str:
+    stream.skip("*")
+    tokens = stream.argument()
+    if len(tokens) != 1 or tokens[0].text[0] != "\\":
+        raise MacroError("a definition has no name")
+    return tokens[0].text
+
+
+def _parameters(stream: Stream) -> tuple[Parameter, ...]:
+    count = "".join(token.text for token in stream.optional() or ()) or "0"
+    if count not in tuple("0123456789"):
+        raise MacroError("a macro takes at most nine arguments")
+    default = stream.optional()
+    first = Parameter() if default is None else Parameter("[", "]", default)
+    return (first, *[Parameter()] * 8)[: int(count)]
+
+
+def _new_command(table: _Table, stream: Stream) -> None:
+    name, parameters = _name(stream), _parameters(stream)
+    table[name] = Macro(_body(stream.argument()), parameters)
+
+
+def _provide_command(table: _Table, stream: Stream) -> None:
+    provided: _Table = {}
+    _new_command(provided, stream)
+    for name, macro in provided.items():
+        table.setdefault(name, macro)
+
+
+def _document_command(table: _Table, stream: Stream) -> None:
+    name, signature, body = _name(stream), Stream(stream.argument()), stream.argument()
+    parameters = []
+    while signature.peek():
+        letter = signature.take().text
+        if letter not in "msoO":
+            raise MacroError(f"{name} has an argument of type {letter}")
+        default = signature.argument() if letter == "O" else ()
+        kinds = {"m": Parameter(), "s": Parameter("*")}
+        parameters.append(kinds.get(letter, Parameter("[", "]", default)))
+    table[name] = Macro(_body(body), tuple(parameters))
+
+
+def _def(table: _Table, stream: Stream) -> None:
+    name = _name(stream)
+    parameters: list[Parameter] = []
+    before = ""
+    for token in _body(stream.until("{")):
+        if token.text[0] == "#":
+            parameters.append(Parameter())
+        elif parameters and not parameters[-1].closer:
+            parameters[-1] = Parameter(before if len(parameters) == 1 else "", token.text)
+        elif not parameters and not before and token.text in "([":
+            before = token.text
+        else:
+            stream.until("}")
+            return
+    table[name] = Macro(_body(stream.until("}")), tuple(parameters))
+
+
+def _let(table: _Table, stream: Stream) -> None:
+    name = _name(stream)
+    stream.skip("=")
+    meaning = stream.take()
+    if meaning.text in ("\\relax", "\\undefined"):
+        table.pop(name, None)
+    else:
+        table[name] = table.get(meaning.text, Macro((meaning,), primitive=True))
+
+
+def _operator(table: _Table, stream: Stream) -> None:
+    name, words = _name(stream), stream.argument()
+    command, opener, closer = tokenize(r"\operatorname{}")
+    table[name] = Macro((command, opener, *words, closer))
+
+
+def _paired_delimiter(table: _Table, stream: Stream, extended: bool = False) -> None:
+    name = _name(stream)
+    count = len(_parameters(stream)) if extended else 1
+    opener, closer = stream.argument(), stream.argument()
+    inside = _body(stream.argument() if extended else tokenize("#1"))
+    # The star and the size come first, so each argument's number grows by two.
+    inside = tuple(
+        x._replace(text=f"#{min(int(x.text[1]) + 2, 9)}") if x.text[0] == "#" and x.text[1:] else x
+        for x in inside
+        if x.text != "\\delimsize"
+    )
+    left, right = tokenize(r"\left\right")
+    parameters = (Parameter("*"), Parameter("[", "]"), *[Parameter()] * count)
+    table[name] = Macro((left, *opener, *inside, right, *closer), parameters)
+
+
+def _environment(table: _Table, stream: Stream) -> None:
+    stream.skip("*")
+    name = "".join(token.text for token in stream.argument()).removesuffix("*")
+    parameters, opening, closing = _parameters(stream), stream.argument(), stream.argument()
+    table[f"\\begin{{{name}}}"] = Macro(_body(opening), parameters)
+    table[f"\\end{{{name}}}"] = Macro(closing)
+
+
+def _bold_symbol(table: _Table, stream: Stream) -> None:
+    name, symbol = _name(stream), stream.argument()
+    command, opener, closer = tokenize(r"\boldsymbol{}")
+    table[name] = Macro((command, opener, *symbol, closer))
+
+
+DEFINERS: dict[str, Callable[[_Table, Stream], None]] = {
+    "\\newcommand": _new_command,
+    "\\renewcommand": _new_command,
+    "\\DeclareRobustCommand": _new_command,
+    "\\providecommand": _provide_command,
+    "\\NewDocumentCommand": _document_command,
+    "\\RenewDocumentCommand": _document_command,
+    "\\DeclareDocumentCommand": _document_command,
+    "\\def": _def,
+    "\\gdef": _def,
+    "\\let": _let,
+    "\\DeclareMathOperator": _operator,
+    "\\DeclarePairedDelimiter": _paired_delimiter,
+    "\\DeclarePairedDelimiterX": lambda table, stream: _paired_delimiter(table, stream, True),
+    "\\newenvironment": _environment,
+    "\\renewenvironment": _environment,
+    "\\bmdefine": _bold_symbol,
+    "\\DeclareBoldMathCommand": _bold_symbol,
+}
+DEFINITION = "\\\\(?:" + "|".join(name[1:] for name in DEFINERS) + ")(?![A-Za-z])"
+"""A pattern for the start of any definition."""
