@@ -60,7 +60,7 @@ def test_a_suspicious_run_is_extended_and_a_stated_sensitivity_is_true():
 
     rng = np.random.default_rng(1)
     visible = run([shifted(0)], 5000, 1e-6, rng).estimates[0][0].visible
-    assert all(run([shifted(visible)], 5000, 1e-6, rng).draws <= 5000 for _ in range(5))
+    assert all(run([shifted(visible)], 5000, 1e-6, rng).rejected == 0 for _ in range(5))
     outcome = run([shifted(visible * 0.55)], 5000, 1e-6, rng)
     assert outcome.rejected == 0
     assert 5000 < outcome.draws <= 5000 * MOST_EXTENSION
@@ -112,6 +112,7 @@ def test_residuals_without_a_variance_are_recognised():
     rng = np.random.default_rng(0)
     assert Residuals(rng.standard_t(1.5, (1, 3000)), 1e-5).heavy
     assert not Residuals(rng.standard_exponential((1, 3000)) - 1, 1e-5).heavy
+    assert not Residuals((rng.random((1, 3000)) < 0.04) - 0.04, 1e-5).heavy
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from propto.montecarlo.scales import REACH, State, Summary
 _MOST_CONTEXT = 4
 _CLIP = 40.0
 """Residuals are clipped at this many root mean squares of the pilot's."""
-_TAIL, _LEAST_TAIL_INDEX = 100, 2.6
+_TAIL, _LEAST_TAIL_INDEX = 200, 1.6
 UNDERSTATED = 2.0
 """The factor by which the pilot may understate a root mean square."""
 
@@ -59,9 +59,12 @@ class Residuals:
         spread = np.maximum(np.sqrt((pilot**2).mean(1)), _CLIP * tolerance)
         self.limits = _CLIP * spread
         self._slack = UNDERSTATED**2 / (4 * _CLIP**2) + 1 / _CLIP**2
-        tail = np.log(np.sort(abs(pilot), 1)[:, -_TAIL - 1 :] + spread[:, None] / 4)
-        self.heavy = bool(((tail[:, 1:] - tail[:, :1]).mean(1) > 1 / _LEAST_TAIL_INDEX).any())
-        """Whether, by Hill's estimate of the tail index, a variance may be infinite."""
+        tail = np.log(np.sort(abs(pilot), 1)[:, -_TAIL - 1 :] + _CLIP * tolerance)
+        # Under a power law these are exponential, with the tail index for their rate. Their mean
+        # is Hill's estimate; the median is not misled by the jumps of a discrete variable.
+        spacings = np.diff(tail) * np.arange(tail.shape[1] - 1, 0, -1)
+        self.heavy = bool((np.median(spacings, 1) > np.log(2) / _LEAST_TAIL_INDEX).any())
+        """Whether the tails may be too heavy for the slack, or even for a mean."""
 
     def __call__(self, rows: Array) -> Batch:
         return Batch(np.clip(rows / self.limits[:, None], -1, 1) * (1 - self._slack), self._slack)

@@ -58,7 +58,7 @@ def run(
         return Outcome(rejected, finished, sum(x.draws for x in tables), wealth, estimates)
 
     while waiting := [k for k, bets in enumerate(tables) if _wanted(bets, share)]:
-        position = min(waiting, key=lambda k: tables[k].draws)
+        position = min(waiting, key=lambda k: _lateness(experiments[k], tables[k]))
         experiment, bets = experiments[position], tables[position]
         if not proceed(sum(x.draws for x in tables)):
             return outcome(None, False)
@@ -67,6 +67,12 @@ def run(
         if bets.log_wealth >= -math.log(level):
             return outcome(position, True)
     return outcome(None, True)
+
+
+def _lateness(experiment: Experiment, bets: Bets) -> float:
+    """Cheap experiments and suspicious ones go first."""
+    suspicion = max(1.0, float(abs(bets.z).max()) - 1.5)
+    return bets.draws / experiment.largest_batch / suspicion**3
 
 
 def _wanted(bets: Bets, share: int) -> int:

@@ -110,4 +110,4 @@ def number_text(value: Any, digits: int = 4) -> str:
         return f"an array of shape {array.shape}"
     if array.ndim:
         return "[" + ", ".join(number_text(entry, digits) for entry in array) + "]"
-    return f"{array:.{digits}g}" if array.dtype.kind == "f" else str(value)
+    return f"{array + 0:.{digits}g}" if array.dtype.kind == "f" else str(value)

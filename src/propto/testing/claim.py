@@ -11,6 +11,7 @@ from propto.montecarlo.betting import Array
 from propto.montecarlo.scales import State
 from propto.testing.calling import Caller, length, members, part
 from propto.testing.claimed import Claimed, claimed_from
+from propto.testing.derived import derived
 from propto.testing.regime import Regime
 from propto.testing.results import Finding, Verdict
 
@@ -63,6 +64,11 @@ class Claim:
         if (faulty := np.isnan(values).reshape(len(values), -1).any(1)).any():
             summary = f"the distribution from {self._function.name} gives NaN"
             raise Finding(Verdict.UNDEFINED, summary, self.where(state, int(faulty.argmax())))
+
+    def derived(self, state: State | None = None) -> list[str]:
+        """The engine's answer, if the claim is a full conditional."""
+        full = len(self.given) == len(self.regime.variables) - 1
+        return derived(self.regime, self.target, state) if full else []
 
     def where(self, state: State, position: int) -> str:
         return self._function.at({**self.regime.constants, **part(state, position)})

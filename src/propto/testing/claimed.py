@@ -44,8 +44,8 @@ class Claimed(ABC):
 
 def claimed_from(returned: Any, shape: tuple[int, ...]) -> Claimed:
     """Raises `Finding` if it is a distribution for something of another shape."""
-    if isinstance(returned, list | tuple) and returned and np.ndim(returned[0]) == 0:
-        returned = np.array(returned) if isinstance(returned[0], float) else returned
+    if isinstance(returned, list | tuple) and not shape:
+        returned = np.array(returned)
     if isinstance(returned, np.ndarray) and returned.dtype != object:
         return _Table(returned, shape)
     if isinstance(returned, list | tuple | np.ndarray):
@@ -136,6 +136,8 @@ class _Joint(Claimed):
         return found.reshape(count, *self.shape)
 
     def log_density(self, values: Array) -> Array:
+        if self._name in ("multivariate_normal", "multivariate_t") and len(self.shape) == 1:
+            return self._log(values)
         return np.array([self._one(x) for x in values])
 
     def _one(self, value: Array) -> Array:

@@ -15,7 +15,6 @@ from propto.montecarlo.betting import Array, Batch
 from propto.montecarlo.scales import as_rows, entry_names, spaced
 from propto.montecarlo.sequential import Experiment
 from propto.testing.claim import Claim
-from propto.testing.derived import derived_formula
 from propto.testing.forward import Forward
 from propto.testing.identity import Identity, agreement_plot
 from propto.testing.ledger import assertion
@@ -86,12 +85,9 @@ def _assert(
         known = regimes[0].variables if given is None else conditioning(regimes[0], given)
         known = [name for name in known if name != target]
         claims = [Claim(x, target, known, function, plan.vectorized) for x in regimes]
-        result = plan.conclude(
+        return plan.conclude(
             _exactly(claims, plan, rng), lambda: _by_simulation(claims, plan.budget, rng)
         )
-        if result.verdict is Verdict.WRONG and len(known) == len(regimes[0].variables) - 1:
-            result = replace(result, details=(*result.details, *derived_formula(model, target)))
-        return result
 
     return assertion(f"the {kind} of {getattr(variable, 'name', variable)}", plan.seed, check)
 
@@ -140,7 +136,7 @@ def _simpler_fault(claim: Claim, plan: Plan, rng: np.random.Generator) -> Result
 def _by_simulation(claims: list[Claim], budget: Budget, rng: np.random.Generator) -> Result:
     require_proper(claims[0].regime)
     trials = [_Trial(claim, rng) for claim in claims]
-    result, telling = monte_carlo([trial.experiment for trial in trials], budget, rng)
+    result, telling, _ = monte_carlo([trial.experiment for trial in trials], budget, rng)
     return replace(result, calibration=trials[telling].calibration())
 
 

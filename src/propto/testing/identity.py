@@ -108,7 +108,8 @@ class Identity:
     def _fault(self, summary: str, state: State, point: int) -> Result:
         twice = part(state, [point, point])
         details = self._claim.where(state, point), f"claimed there: {self._claim.at(twice)}"
-        return Result("", "", Verdict.WRONG, summary, tuple(x.removesuffix(", …") for x in details))
+        lines = (*(x.removesuffix(", …") for x in details), *self._claim.derived(twice))
+        return Result("", "", Verdict.WRONG, summary, lines)
 
     def _support_fault(self, state: State, point: int, value: Array, excluded: bool) -> Result:
         at = f"{self._claim.target} = {number_text(value, 10)}"

@@ -13,6 +13,7 @@ from propto.montecarlo.invariance import Statistics
 from propto.montecarlo.scales import State, as_rows, entry_names, spaced
 from propto.montecarlo.sequential import Experiment
 from propto.testing.calling import Caller, length, name_of, number_text, part
+from propto.testing.derived import derived
 from propto.testing.ledger import assertion
 from propto.testing.regime import Regime
 from propto.testing.results import Calibration, Finding, Result, Verdict
@@ -48,7 +49,10 @@ def assert_invariant(
     def check() -> Result:
         rng = np.random.default_rng(seed)
         trials = [_Trial(regime, sweep, vectorized, rng) for regime in regimes_of(model, seed)]
-        result, telling = monte_carlo([x.experiment for x in trials], budget, rng)
+        result, telling, suspect = monte_carlo([x.experiment for x in trials], budget, rng)
+        if suspect is not None:
+            formula = derived(trials[telling].regime, suspect)
+            result = replace(result, details=(*result.details, *formula))
         if result.verdict is Verdict.HOLDS:
             _require_movement(trials)
             result = replace(result, details=(*result.details, *_coverage(trials[0])))

@@ -49,7 +49,7 @@ def assert_marginal_likelihood(
         def simulate() -> Result:
             require_proper(regimes[0])
             trials = [_Trial(regime, function(regime), plan, rng) for regime in regimes]
-            result, telling = monte_carlo([x.experiment for x in trials], plan.budget, rng)
+            result, telling, _ = monte_carlo([x.experiment for x in trials], plan.budget, rng)
             return trials[telling].annotated(result)
 
         return plan.conclude(by_quadrature(regimes, function, _integrated, plan, rng), simulate)

@@ -36,7 +36,7 @@ def by_residuals(
     if not (trials := [trial for trial in trials if not trial.bounded.heavy]):
         summary = "the tails are too heavy for a mean to be tested: it may have no variance"
         raise Finding(Verdict.INCONCLUSIVE, summary, "test a bounded statistic or the distribution")
-    result, telling = monte_carlo([trial.experiment for trial in trials], plan.budget, rng)
+    result, telling, _ = monte_carlo([trial.experiment for trial in trials], plan.budget, rng)
     return replace(result, calibration=trials[telling].calibration)
 
 

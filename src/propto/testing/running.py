@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,19 +37,29 @@ class Budget:
             raise ValueError(f"draws must be positive, not {self.draws}")
 
 
+class Ruling(NamedTuple):
+    result: Result
+    telling: int
+    """The position of the experiment that says most about the result."""
+    suspect: str | None
+    """The variable that is most clearly wrong."""
+
+
 def monte_carlo(
     experiments: Sequence[Experiment], budget: Budget, rng: np.random.Generator
-) -> tuple[Result, int]:
-    """The result, and the position of the experiment that says most about it."""
+) -> Ruling:
     with _progress(budget) as proceed:
         outcome = run(experiments, budget.draws, budget.alpha, rng, proceed)
 
-    def result(verdict: Verdict, summary: str, *details: str) -> tuple[Result, int]:
+    faults = {} if outcome.rejected is None else _faults(outcome.estimates[outcome.rejected])
+    suspects = [variable for variable, _ in faults]
+
+    def result(verdict: Verdict, summary: str, *details: str) -> Ruling:
         found = Result("", "Monte Carlo", verdict, summary, details, outcome.draws)
-        return found, outcome.rejected or 0
+        return Ruling(found, outcome.rejected or 0, next(filter(None, suspects), None))
 
     if outcome.rejected is not None:
-        first, *others = _faults(outcome.estimates[outcome.rejected])
+        first, *others = list(faults.values())[:3]
         odds = f"p < 1e-{min(300, math.floor(outcome.log_wealth / math.log(10)))}"
         seen = f"seen with {experiments[outcome.rejected].name}, in {outcome.draws:,} draws"
         return result(Verdict.WRONG, first, *others, f"{seen}; {odds}")
@@ -75,7 +86,7 @@ def percent(share: float) -> str:
     return f"{float(f'{100 * share:.2g}'):g}%" if share < 1 else f"a factor of {1 + share:.2g}"
 
 
-def _faults(estimates: list[Estimate]) -> list[str]:
+def _faults(estimates: list[Estimate]) -> dict[tuple[str, str], str]:
     """The clearest evidence, one sentence a subject. A plain shift is preferred to a statistic."""
     single = sorted(
         estimates[:-1], key=lambda x: -abs(x.z) * (1 if x.feature.kind == "other" else 1.5)
@@ -91,7 +102,7 @@ def _faults(estimates: list[Estimate]) -> list[str]:
         sentence = f"{feature.subject} is {words[bool(change < 0)]}, by about "
         key = (feature.variable, feature.kind)
         sentences.setdefault(key, sentence + _amount(feature, change))
-    return list(sentences.values())[:3]
+    return sentences
 
 
 def _sensitivity(shifts: list[Estimate]) -> str:

@@ -49,10 +49,13 @@ def probabilities(*shape: Size) -> st.SearchStrategy[Any]:
 
 
 @st.composite
-def _arrays(draw: st.DrawFn, entries: st.SearchStrategy[float], shape: tuple[Size, ...]) -> Any:
+def _arrays(draw: st.DrawFn, entries: st.SearchStrategy[Any], shape: tuple[Size, ...]) -> Any:
     lengths = [_length(draw, size) for size in shape]
-    values = np.reshape([draw(entries) for _ in range(math.prod(lengths))], lengths)
-    return values if shape else values.item()
+    if not shape:
+        return draw(entries)
+    # A list that is repeated to fill the array can shrink without regard to the array's size.
+    listed = np.array(draw(st.lists(entries, min_size=1)))
+    return np.resize(listed, (*lengths, *listed.shape[1:]))
 
 
 def _length(draw: st.DrawFn, size: Size) -> int:
@@ -63,8 +66,9 @@ def _length(draw: st.DrawFn, size: Size) -> int:
 def positive_definite(draw: st.DrawFn, size: Size) -> Array:
     """Shrinks to the identity."""
     length = _length(draw, size)
-    root = draw(_arrays(st.sampled_from((0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5)), (length, length)))
-    return root @ root.T + np.diag(draw(positives(length)))
+    diagonal = draw(positives(length))
+    terms = draw(st.lists(_arrays(st.sampled_from(_REAL[:5]), (length,)), max_size=8))
+    return sum((np.outer(term, term) for term in terms), np.diag(diagonal))
 
 
 @st.composite
@@ -129,7 +133,7 @@ def _fill(
     lower, upper, total = np.full(plates, -np.inf), np.full(plates, np.inf), np.full(plates, np.nan)
     for element, *sides in bounds:
         indices = element.indices if isinstance(element, Indexed) else ()
-        if element != (Indexed(symbol, indices) if symbol.plates and indices else symbol):
+        if (element.base if isinstance(element, Indexed) else element) != symbol:
             continue
         for side, found, tighter in zip(
             sides, (lower, upper, total), (np.fmax, np.fmin, np.fmax), strict=True
@@ -142,10 +146,10 @@ def _fill(
             tighter(found, over_plates(side, indices, world.frame)[0], out=found)  # type: ignore[arg-type]
     if symbol.domain is Domain.INDEX and symbol.levels is not None:
         upper = np.minimum(upper, dimension(symbol.levels, world.frame))
-    members = [
-        draw(_member(symbol.domain, event, *(float(x[at]) for x in (lower, upper, total))))
-        for at in np.ndindex(plates)
-    ]
+    limits = np.stack([lower, upper, total], -1).reshape(-1, 3)
+    kinds = [_member(symbol.domain, event, *map(float, row)) for row in limits]
+    alike = np.array_equal(limits[1:], limits[:-1], equal_nan=True)
+    members = draw(_arrays(kinds[0], plates) if alike else st.tuples(*kinds))
     world.drawn[symbol] = np.array(members, dtype=float).reshape(1, *plates, *event)
 
 
