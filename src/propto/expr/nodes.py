@@ -559,6 +559,10 @@ class Sum(Binder):
     lower: Expr
     upper: Expr
 
+    def _find_shape(self) -> Shape:
+        _require_scalars("a limit", self.lower, self.upper)
+        return self.body.shape
+
 
 @dataclass(frozen=True, eq=False)
 class Product(Binder):
@@ -566,7 +570,7 @@ class Product(Binder):
     upper: Expr
 
     def _find_shape(self) -> Shape:
-        _require_scalars("the factor of a product", self.body)
+        _require_scalars("a factor or limit of a product", *self.children)
         return SCALAR
 
 
@@ -596,6 +600,10 @@ class Integral(Binder):
 
     lower: Expr | None = None
     upper: Expr | None = None
+
+    def _find_shape(self) -> Shape:
+        _require_scalars("a limit", *self.children[2:])
+        return self.body.shape
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from propto.expr.traverse import walk
 from propto.model.model import Bound
 from propto.verify import limits
 from propto.verify.arithmetic import Array, precise
-from propto.verify.evaluate import evaluate, signed_log
+from propto.verify.evaluate import evaluate, evaluate_log, signed_log
 from propto.verify.limits import Undecided
 from propto.verify.world import SMALLEST, World, choose_sizes
 
@@ -33,6 +33,8 @@ class Counterexample:
     """One point where the sides differ or, for ∝, two at which their ratios do."""
 
     points: tuple[Point, ...]
+    log_ratios: tuple[float, ...] = ()
+    """For ∝ between scalars, how the log of each side changes from one point to the other."""
 
     def __str__(self) -> str:
         return "; ".join(
@@ -197,7 +199,12 @@ class Trial:
                         {x: a[k] if a.ndim else a for x, a in drawn.items()}, *(s[k] for s in sides)
                     )
                     for k in chosen
-                )
+                ),
+                tuple(
+                    float(np.diff(evaluate_log(side, world)[chosen])[0])
+                    for side in (left, right)
+                    if len(chosen) > 1 and side.is_scalar
+                ),
             )
         return None
 

@@ -80,7 +80,8 @@ class World:
         rounded: bool = False,
         arithmetic: Arithmetic = FLOAT64,
     ) -> None:
-        """`positive` keeps real symbols above zero; `rounded` draws numbers that read well."""
+        """`positive` makes reals positive and square matrices positive definite;
+        `rounded` draws numbers that read well."""
         self.points = points
         self.variations = variations
         self.frame = Frame(self._lookup, arithmetic, seed, entries=points)
@@ -134,8 +135,11 @@ class World:
         if math.prod(shape) > limits.MOST_ENTRIES:
             raise limits.Undecided(f"{symbol.name} is too large")
         lower, upper, total = (self._limit(symbol, side, repeats) for side in (1, 2, 3))
-        if symbol.domain in (Domain.POSITIVE_DEFINITE, Domain.SYMMETRIC) and not symbol.is_scalar:
-            values = self._symmetric(shape, symbol.domain is Domain.POSITIVE_DEFINITE)
+        definite = symbol.domain is Domain.POSITIVE_DEFINITE or (
+            self._positive and symbol.shape.square
+        )
+        if (definite or symbol.domain is Domain.SYMMETRIC) and not symbol.is_scalar:
+            values = self._symmetric(shape, definite)
         elif symbol.domain is Domain.SIMPLEX:
             values = (
                 self._rng.integers(2, 9, shape) if self._rounded else self._uniform(1, 4, shape)

@@ -1,0 +1,324 @@
+"""Whether two lines agree under some admissible reading, and how they differ if none does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import islice, product
+from typing import NamedTuple
+
+from propto.check.lines import Forms, Line
+from propto.expr import nodes as e
+from propto.expr.build import exp, multiply_all
+from propto.expr.nodes import Domain, Expr, ShapeError, Symbol
+from propto.expr.traverse import substitute, walk
+from propto.model.model import Bound
+from propto.notes.syntax import Node, NotationError
+from propto.reading.binders import isolated
+from propto.reading.lowering import Env, Mode
+from propto.reading.terms import is_density, key_of, symbols_in
+from propto.verify.compare import Comparison, Trial
+
+MOST_PAIRS = 16
+"""Of readings of two lines, in one mode."""
+_TERMS = ("apply", "moment")
+
+
+class Relation(NamedTuple):
+    """Equality, or proportionality in some variables; `logs` is equality up to an added constant."""
+
+    varying: tuple[Expr, ...] | None = None
+    logs: bool = False
+    view: str = "value"
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two lines as expressions, and the points at which they are compared."""
+
+    left: Expr
+    right: Expr
+    tree: Node
+    """The reading of the left line."""
+    mode: Mode
+    relation: Relation
+    trial: Trial
+    settings: tuple[tuple[Symbol, Expr], ...] = ()
+
+    def prepared(self, side: Expr) -> Expr:
+        side = substitute(side, dict(self.settings))
+        if self.relation.varying is None:
+            return side
+        side = exp(side) if self.relation.logs else side
+        for variable in self.relation.varying:
+            if isinstance(variable, e.Indexed | e.Element):
+                side = isolated(side, variable, _stand_in(variable))
+        return _varying_part(side, frozenset(self.trial.varying or ())) or e.ONE
+
+    def compare(self, quick: bool = True) -> Comparison:
+        try:
+            left, right = _conformed(self.prepared(self.left), self.prepared(self.right))
+        except (NotationError, ShapeError) as error:
+            return Comparison(None, str(error))
+        if left == right:
+            return Comparison(True)
+        return self.trial.compare(left, right, quick)
+
+
+@dataclass
+class Agreement:
+    holds: Pair | None = None
+    differs: list[Pair] = field(default_factory=list)
+    reason: str = ""
+    assumptions: tuple[str, ...] = ()
+    partly: bool = False
+    """Whether they agree at some points, as two cases of one function would."""
+
+    def __bool__(self) -> bool:
+        return self.holds is not None
+
+
+def _stand_in(member: Expr) -> Symbol:
+    base = next(x for x in walk(member) if isinstance(x, Symbol))
+    indices = "".join(x.name for x in member.children[1:] if isinstance(x, Symbol))
+    domain = Domain.UNIT if base.domain is Domain.SIMPLEX else base.domain
+    return Symbol(f"{base.name}_{{{indices}}}'", domain, member.shape, levels=base.levels)
+
+
+def _varying_part(node: Expr, varying: frozenset[Symbol]) -> Expr | None:
+    """Without the factors that are constant, which spares a normalising integral."""
+    if not node.free_symbols & varying:
+        return None if node.is_scalar else node
+    if isinstance(node, e.Named):
+        return _varying_part(node.body, varying)
+    if isinstance(node, e.Mul) and all(x.is_scalar for x in node.factors):
+        return multiply_all(filter(None, (_varying_part(x, varying) for x in node.factors)))
+    if isinstance(node, e.Div) and node.is_scalar:
+        above, below = (_varying_part(x, varying) for x in node.children)
+        return (above or e.ONE) / below if below else above
+    return node
+
+
+def _conformed(left: Expr, right: Expr) -> tuple[Expr, Expr]:
+    """A zero has any shape, and a gradient is a row to some authors and a column to others."""
+    if not left.shape.matches(right.shape):
+        if e.ZERO in (left, right):
+            shape = (right if left == e.ZERO else left).shape
+            left, right = (e.Filled(e.ZERO, *shape) if x == e.ZERO else x for x in (left, right))
+        elif left.shape.matches(right.shape.transposed):
+            if any(isinstance(x, e.Derivative | e.Blocks) for x in walk(left, right)):
+                left = left.T
+    return left, right
+
+
+def _rounding(*trees: Node) -> float:
+    """The relative error of the roughest decimal. A short one, such as 0.25, is taken as exact."""
+    worst = 0.0
+    for node in (x for tree in trees for x in tree.walk() if x.kind == "number" and "." in x.value):
+        if (value := Fraction(node.value)) and value.denominator not in (1, 2, 4, 8):
+            worst = max(worst, 10.0 ** -len(node.value.partition(".")[2]) / float(value))
+    return min(2 * worst, 0.3)
+
+
+@dataclass(eq=False)
+class Comparer:
+    forms: Forms
+    seed: int
+    _trials: dict[tuple[object, ...], Trial] = field(default_factory=dict)
+    _found: dict[tuple[Line, Line, Relation], Agreement] = field(default_factory=dict)
+
+    def agree(self, line: Line, other: Line, relation: Relation) -> Agreement:
+        key = line, other, relation
+        if key not in self._found:
+            self._found[key] = self._agree(line, other, relation)
+        return self._found[key]
+
+    def _agree(self, line: Line, other: Line, relation: Relation) -> Agreement:
+        found = Agreement()
+        seen: set[tuple[Expr, Expr]] = set()
+        for mode in self._modes(line, other, relation):
+            for pair in self.pairs(line, other, mode, relation):
+                if (pair.left, pair.right) in seen:
+                    continue
+                seen.add((pair.left, pair.right))
+                if self._settles(pair, found):
+                    return found
+        for pair in found.differs[:4]:
+            if (settled := self._with_settings(pair)) and self._settles(settled, found):
+                return found
+        return found
+
+    def _settles(self, pair: Pair, found: Agreement) -> bool:
+        result = pair.compare()
+        if not result.holds and self._could_be_positive(pair, result):
+            positive = replace(pair, trial=self.trial(pair, positive=True))
+            again = positive.compare()
+            if again.holds and result.holds is False:
+                found.assumptions = (_positivity(pair),)
+            if again.holds or result.holds is None:
+                pair, result = positive, again
+        if result.holds:
+            found.holds = pair
+        elif result.holds is False:
+            found.differs.append(pair)
+            found.partly |= result.agreeing > 0 and pair.mode.terms == "model"
+        else:
+            found.reason = result.reason
+        return bool(result.holds)
+
+    @staticmethod
+    def _could_be_positive(pair: Pair, result: Comparison) -> bool:
+        symbols = pair.left.free_symbols | pair.right.free_symbols
+        loose = [x for x in symbols if x.domain in (Domain.REAL, Domain.SYMMETRIC)]
+        if any(x.shape.square and not x.is_scalar for x in loose):
+            return True
+        undefined = result.holds is None and "finite" in result.reason
+        return bool(loose) and (
+            undefined
+            or result.agreeing > 0
+            or any(
+                isinstance(x, e.Call)
+                and x.function in ("sqrt", "abs")
+                and x.free_symbols & set(loose)
+                for x in walk(pair.left, pair.right)
+            )
+        )
+
+    def _modes(self, line: Line, other: Line, relation: Relation) -> Iterator[Mode]:
+        nodes = [node for x in (line, other) for tree in x.trees[:1] for node in tree.walk()]
+        kinds = {node.kind for node in nodes}
+        terms, anchored = bool(kinds & set(_TERMS)), other.is_head and bool(kinds & set(_TERMS))
+        integrals = "integral" in kinds or any(x.kind == "sum" and not x[2] for x in nodes)
+        scope = self.forms.scope
+        defined = any(
+            key_of(x) in scope.definitions or x.value.startswith(("\\hat", "\\bar"))
+            for x in nodes
+            if x.kind in ("symbol", "apply")
+        )
+        both = all(x.tree.has("integral", "sum") for x in (line, other))
+        # Left unexpanded, a definition would pass for a constant of ∝.
+        if not anchored and (relation.varying is None or not defined) and (both or not integrals):
+            yield Mode("opaque", formal=integrals)
+        if integrals and both:
+            yield Mode(formal=True)
+        yield Mode()
+        if other.is_head and is_density(self.forms.head):
+            yield Mode(implicit=True)
+        indexed = any(x.kind == "apply" and any(y.children for y in symbols_in(x)) for x in nodes)
+        if indexed or (anchored and self.forms.head.value in ("I", "\\mathcal{I}", "J")):
+            yield Mode(arrays=True)
+        if terms:
+            yield Mode("stated")
+            yield Mode("abstract")
+            if integrals and both:
+                yield Mode("abstract", formal=True)
+        lowering = self.forms.lowering(Mode())
+        if any(lowering.look_alike(x) for x in nodes if x.kind == "symbol"):
+            yield Mode(look_alikes=True, implicit=self.forms.head.value == "[]")
+            if indexed:
+                yield Mode(look_alikes=True, arrays=True)
+        if lowering.unsized:
+            yield from (Mode(identity=1), Mode(identity=2))
+
+    def pairs(self, line: Line, other: Line, mode: Mode, relation: Relation) -> Iterator[Pair]:
+        view = relation.view
+        rights = self.forms.of(other, mode, view)
+        lefts = self.forms.of(line, mode, view)
+        if lefts and rights and self.forms.lowering(mode).unsized:
+            shapes = next(iter(lefts)).shape, next(iter(rights)).shape
+            if not shapes[0].matches(shapes[1]):
+                lefts = {**self.forms.of(line, mode, view, shapes[1]), **lefts}
+                rights = {**self.forms.of(other, mode, view, shapes[0]), **rights}
+        if relation.varying is not None and (mode.look_alikes or mode.arrays):
+            relation = relation._replace(
+                varying=next(iter(self.forms.variables(mode)), relation.varying)
+            )
+        tolerance = _rounding(line.tree, other.tree)
+        for left, right in islice(
+            sorted(product(enumerate(lefts), enumerate(rights)), key=lambda x: x[0][0] + x[1][0]),
+            MOST_PAIRS,
+        ):
+            pair = Pair(
+                left[1], right[1], lefts[left[1]], mode, relation, Trial((), tolerance=tolerance)
+            )
+            yield replace(pair, trial=self.trial(pair))
+
+    def trial(self, pair: Pair, positive: bool = False) -> Trial:
+        """One set of points for all the lines of the chain, so that each is evaluated once."""
+        varying, tolerance = pair.relation.varying, pair.trial.tolerance
+        key = pair.mode, varying, positive, tolerance, pair.relation.view, pair.settings
+        if key not in self._trials:
+            bounds = list(self.forms.bounds(pair.mode))
+            variables = (
+                None
+                if varying is None
+                else [x if isinstance(x, Symbol) else _stand_in(x) for x in varying]
+            )
+            for member in (x for x in varying or () if not isinstance(x, Symbol)):
+                if _stand_in(member).domain is Domain.COUNT and any(
+                    x.upper and x.upper.free_symbols >= member.children[0].free_symbols
+                    for x in bounds
+                ):
+                    bounds.append(Bound(_stand_in(member), lower=member))
+            values = dict(pair.settings)
+            bounds = [
+                Bound(x.element, *(y and substitute(y, values) for y in x[1:])) for x in bounds
+            ]
+            everything = [
+                y for x in self.forms.lines for y in islice(self.forms.of(x, pair.mode), 1)
+            ]
+            self._trials[key] = Trial(
+                (pair.left, pair.right, *everything),
+                variables,
+                tuple(bounds),
+                self.seed,
+                positive,
+                tolerance,
+            )
+        return self._trials[key]
+
+    def _with_settings(self, pair: Pair) -> Pair | None:
+        """With the values that the notes give nearby to symbols that only one side has."""
+        scope, lowering = self.forms.scope, self.forms.lowering(pair.mode)
+        one_sided = pair.left.free_symbols ^ pair.right.free_symbols
+        both = pair.left.free_symbols & pair.right.free_symbols
+        values = {}
+        for key, known in scope.settings.items():
+            setting, symbol = scope.in_force(known, self.forms.chain.position), scope.symbols[key]
+            numeric = not setting.uses
+            if (
+                key[1]
+                or symbol in (pair.relation.varying or ())
+                or setting.chain is self.forms.chain
+            ):
+                continue
+            if symbol in one_sided or (symbol in both and not numeric):
+                value = lowering.expand(setting, [], Env())
+                if (
+                    value is not None
+                    and symbol not in value.free_symbols
+                    and symbol.shape.matches(value.shape)
+                ):
+                    same = setting.squared == (key in scope.symbols.squared)
+                    values[symbol] = (
+                        value if same else value ** (e.ONE / 2 if setting.squared else 2)
+                    )
+        if not values or any(x.domain is Domain.SIZE and _is_dimension(x, pair) for x in values):
+            return None
+        settled = replace(pair, settings=tuple(values.items()))
+        return replace(settled, trial=self.trial(settled))
+
+
+def _is_dimension(size: Symbol, pair: Pair) -> bool:
+    symbols = pair.left.free_symbols | pair.right.free_symbols
+    return any(size in y.free_symbols for x in symbols for y in (*x.shape, *x.plates))
+
+
+def _positivity(pair: Pair) -> str:
+    symbols = sorted(pair.left.free_symbols | pair.right.free_symbols, key=repr)
+    loose = [x for x in symbols if x.domain in (Domain.REAL, Domain.SYMMETRIC) and x.shape.square]
+    matrices = [x.name for x in loose if not x.is_scalar]
+    if matrices:
+        return f"{', '.join(matrices)} {'is' if len(matrices) == 1 else 'are'} symmetric positive definite"
+    return f"{', '.join(x.name for x in loose)} > 0"

@@ -1,0 +1,142 @@
+"""Why two lines that differ at random points might both be right all the same.
+
+A difference is a slip only if nothing that the notes leave open could explain it.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from propto.check.agreement import Pair
+from propto.check.lines import Forms, Line
+from propto.check.wording import plain
+from propto.expr import nodes as e
+from propto.expr.nodes import Domain, Expr, Symbol
+from propto.expr.traverse import substitute, walk
+from propto.reading.densities import scope_model
+from propto.reading.sizes import UNNAMED
+from propto.reading.terms import names_in
+
+CONDITION = re.compile(
+    r"\b(set(ting)?|solv\w*|equat(e|ing)|roots?|satisf\w+|if|iff|when(ever)?|requir\w+|must|condition"
+    r"|constrain\w*|subject to|such that|so that|assum\w+|suppos\w+|impos\w+|want|need|find|hypothes\w+)\b[^.]*\.?\W*$",
+    re.I,
+)
+_DERIVED = re.compile(r"\\(hat|bar|tilde|mathrm)|_\{?[nN]\b|\*|'|post|new")
+_SPECIAL_MATRICES = re.compile(r"[PRHQMWUEJCKLDGBOZ]\b|[PRHQMWUEJCKLDGB]_|\\(Gamma|Pi|Lambda)")
+
+
+class Doubt(NamedTuple):
+    reason: str
+    hint: str | None = None
+
+
+def symbols_of(pair: Pair) -> tuple[set[Symbol], set[Symbol]]:
+    """The free symbols of each side, with the sizes that their shapes bring."""
+
+    def own(side: Expr) -> set[Symbol]:
+        free = substitute(side, dict(pair.settings)).free_symbols
+        return {
+            *free,
+            *(y for x in free for size in (*x.shape, *x.plates) for y in size.free_symbols),
+        }
+
+    return own(pair.left), own(pair.right)
+
+
+def _listed(symbols: set[Symbol]) -> str:
+    return ", ".join(plain(x.name) for x in sorted(symbols, key=repr)[:4])
+
+
+def _unpinned(symbols: set[Symbol]) -> Doubt:
+    first = min(symbols, key=repr)
+    return Doubt(
+        f"it may depend on what {_listed(symbols)} {'is' if len(symbols) == 1 else 'are'}, which the notes do not say",
+        f"propto: ${first.name} = \\ldots$",
+    )
+
+
+def is_anchored(forms: Forms, pair: Pair) -> bool:
+    """Whether the other line is the model's own value."""
+    return any(x.kind in ("model", "loose") for x in forms.origins(pair.right))
+
+
+def doubt(
+    forms: Forms, line: Line, other: Line, pair: Pair, unexplained: list[set[str]]
+) -> Doubt | None:
+    """`unexplained` holds the names in each earlier equation that was not itself confirmed."""
+    if unknown := next((x for x in walk(pair.left, pair.right) if isinstance(x, e.Opaque)), None):
+        name = re.sub(r"\d.*|\[.*|\(.*", "", unknown.name).replace("moment", "an expectation")
+        return Doubt(f"nothing in the notes pins down {plain(name)}" + "(…)" * (" " not in name))
+    origins = forms.origins(pair.left, pair.right)
+    if pair.mode.formal or any(x.kind in ("guess", "stated", "constant") for x in origins):
+        return Doubt("it does not follow from what could be read of the model")
+    if assumed := next(
+        (x for x in origins if x.kind == "assumption" and "mean of" not in x.text), None
+    ):
+        return Doubt(f"it fails if {plain(assumed.text)}, but the notes do not say so")
+    left, right = symbols_of(pair)
+    if any(x.name.startswith(UNNAMED) for x in left | right):
+        if sizes := {
+            x for x in left ^ right if x.name in tuple("npdkmNDKMq") and x.domain is not Domain.SIZE
+        }:
+            size = min(sizes, key=repr).name
+            return Doubt(
+                f"it is not known whose dimension {size} is", f"propto: $x$ has length ${size}$"
+            )
+    model = scope_model(forms.lowering(pair.mode)).model
+    modelled = {y for x in model.variables for y in (x.symbol, *x.parents, *x.indices)}
+    modelled |= {z for x in modelled for y in (*x.shape, *x.plates) for z in y.free_symbols}
+    if is_anchored(forms, pair) and other.is_head:
+        return _against_model(forms, pair, left, right, modelled)
+    if left != right and not (left | right) <= modelled:
+        return _unpinned((left ^ right) - modelled or (left | right) - modelled)
+    loose = {
+        x
+        for x in (left | right) - modelled
+        if _DERIVED.search(x.name)
+        or (
+            x.shape.square
+            and not x.is_scalar
+            and x.domain is Domain.REAL
+            and _SPECIAL_MATRICES.match(x.name)
+        )
+    }
+    if loose:
+        return _unpinned(loose)
+    names = {x.name.removesuffix("^2") for x in left | right} | names_in(line.tree, other.tree)
+    if any(known and known <= names for known in unexplained):
+        return Doubt("it may rest on an earlier equation that could not be confirmed")
+    if left != right and (pair.relation.varying is None or len(left ^ right) > len(left & right)):
+        return Doubt(f"it may rest on a value of {_listed(left ^ right)} that is given in words")
+    return None
+
+
+def _against_model(
+    forms: Forms, pair: Pair, left: set[Symbol], right: set[Symbol], modelled: set[Symbol]
+) -> Doubt | None:
+    if strangers := left - right - modelled:
+        return _unpinned(strangers)
+    relevant = pair.prepared(pair.right).free_symbols
+    missing = {
+        x
+        for x in relevant - left
+        if x.domain not in (Domain.SIZE, Domain.INDEX) and "'" not in x.name
+    }
+    data = set(scope_model(forms.lowering(pair.mode)).leaves)
+    if missing & data and not left & data and len(left) < 3 or 2 * len(missing) > len(relevant):
+        return Doubt(f"it may rest on a value of {_listed(missing)} that is given in words")
+    declared = max((x.chain.position for x in forms.scope.declarations.values()), default=0)
+    between = forms.scope.reading.chains[declared].offset, forms.chain.offset
+    prose = forms.scope.reading.notes.prose[slice(*between)]
+    if missing and (
+        forms.scope.reading.chains[declared].section != forms.chain.section
+        or re.search(
+            r"\b(flat|improper|uniform|reference|jeffreys|non-?informative|limit|special case)",
+            prose,
+            re.I,
+        )
+    ):
+        return Doubt(f"it leaves out {_listed(missing)}, and may be about another model")
+    return None

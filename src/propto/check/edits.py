@@ -1,0 +1,340 @@
+"""The small edits that might repair a line, each as a new tree and as a change of its tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from propto.notes.layout import latex_of
+from propto.notes.syntax import Node
+from propto.reading.chains import Side
+from propto.reading.terms import MINUS_ONE, is_density, key_of, symbols_in
+
+_ONE, _TWO = Node("number", "1"), Node("number", "2")
+
+
+class Reach(IntEnum):
+    """How bold an edit is. The smaller ones rarely turn one true statement into another."""
+
+    MARK = 1
+    """A sign, a number, a power or a transpose."""
+    FACTOR = 2
+    SYMBOL = 3
+    TERM = 4
+
+
+class Splice(NamedTuple):
+    first: int
+    last: int
+    text: str
+
+
+class Candidate(NamedTuple):
+    reach: Reach
+    old: Node
+    new: Node
+    splices: tuple[Splice, ...]
+    complaint: str
+
+
+class Editor:
+    """Edits of one side. `models` are the lines that it should agree with."""
+
+    def __init__(
+        self, side: Side, tree: Node, models: list[tuple[Side, Node]], transpose: str
+    ) -> None:
+        self.side = side
+        self.tree = tree
+        self.transpose = transpose
+        own = set(tree.walk())
+        self.shared = {node for _, model in models[:1] for node in model.walk()}
+        self.foreign = {
+            node: latex_of(source.items[node.first : node.last])
+            for source, model in models
+            for node in model.walk()
+            if node.last > node.first and (node.kind == "symbol" or node not in own)
+        }
+        self.foreign |= {x: self.text(x) for x in symbols_in(tree) if x.last > x.first}
+
+    def text(self, node: Node) -> str:
+        return latex_of(self.side.items[node.first : node.last])
+
+    def token(self, position: int) -> str:
+        return self.side.items[position].text if 0 <= position < len(self.side.items) else ""
+
+    def sites(self, node: Node, parent: Node) -> Iterator[tuple[Node, Node]]:
+        """The nodes with their parents, leaving out the inside of what was copied unchanged."""
+        if node.last > node.first:
+            yield node, parent
+        if node not in self.shared and node.kind != "symbol":
+            skipped = {"law": 2, "sum": 1, "prod": 1, "integral": 1}.get(node.kind, 0)
+            for child in node.children[skipped:]:
+                yield from self.sites(child, node)
+
+    def candidates(self) -> list[Candidate]:
+        makers = (self.signs, self.numbers, self.powers, self.factors, self.symbols, self.terms)
+        sites = list(self.sites(self.tree, Node("none")))
+        found = [edit for maker in makers for site in sites for edit in maker(*site)]
+        return sorted(found, key=lambda edit: (edit.reach, edit.new not in self.shared))
+
+    def wrapped(self, node: Node, before: str, after: str, tight: bool) -> tuple[Splice, ...]:
+        """Text round a node, with brackets if it would not hold together under `tight` binding."""
+        opened = self.token(node.first) in ("(", "[", "\\{") and self.token(node.last - 1) in (
+            ")",
+            "]",
+            "\\}",
+        )
+        loose = node.kind in ("add", "neg") or (tight and node.kind not in ("symbol", "number"))
+        if loose and not (opened and self.balanced(node.first + 1, node.last - 1)):
+            before, after = before + "(", ")" + after
+        if self.token(node.first - 1) in ("^", "_"):
+            before, after = "{" + before, after + "}"
+        return Splice(node.first, node.first, before), Splice(node.last, node.last, after)
+
+    def balanced(self, first: int, last: int) -> bool:
+        depth = 0
+        for position in range(first, last):
+            depth += (self.token(position) in "([") - (self.token(position) in ")]")
+            if depth < 0:
+                return False
+        return True
+
+    def signs(self, node: Node, parent: Node) -> Iterator[Candidate]:
+        later = parent.kind == "add" and parent[0] is not node
+        if node.kind == "neg":
+            at = next((k for k in range(node.first, node.last) if self.token(k) == "-"), node.first)
+            yield Candidate(
+                Reach.MARK, node, node[0], (Splice(at, at + 1, "+" * later),), "the sign is wrong"
+            )
+        elif later and self.token(node.first - 1) == "+":
+            splice = Splice(node.first - 1, node.first, "-")
+            yield Candidate(
+                Reach.MARK, node, Node("neg", "", (node,)), (splice,), "the sign is wrong"
+            )
+        elif (
+            parent.kind in ("add", "none")
+            or (parent.kind == "call" and parent.value == "exp")
+            or (parent.kind == "pow" and parent[1] is node)
+        ):
+            splices = self.inside(node, parent, "-", "")
+            yield Candidate(
+                Reach.MARK, node, Node("neg", "", (node,)), splices, "a minus sign is missing"
+            )
+
+    def inside(self, node: Node, parent: Node, before: str, after: str) -> tuple[Splice, ...]:
+        """As `wrapped`, but within the brackets of a function's argument."""
+        if (
+            parent.kind == "call"
+            and self.token(node.first) in ("(", "[", "\\{")
+            and self.balanced(node.first + 1, node.last - 1)
+        ):
+            node = Node(node.kind, node.value, node.children, node.first + 1, node.last - 1)
+        return self.wrapped(node, before, after, tight=False)
+
+    def numbers(self, node: Node, parent: Node) -> Iterator[Candidate]:
+        if node.kind != "number" or not node.value.isdigit():
+            return
+        value = int(node.value)
+        others = [int(x.value) for x in self.foreign if x.kind == "number" and x.value.isdigit()]
+        for new in dict.fromkeys([value - 1, value + 1, *others[:4], *[2] * (value < 6)]):
+            if new > 0 and new != value:
+                text = f"{{{new}}}" if new > 9 and self.token(node.first - 1) == "^" else str(new)
+                splice = Splice(node.first, node.last, text)
+                yield Candidate(
+                    Reach.MARK, node, Node("number", str(new)), (splice,), f"this should be {new}"
+                )
+
+    def powers(self, node: Node, parent: Node) -> Iterator[Candidate]:
+        if (
+            node.kind in ("pow", "transpose")
+            and node[0].first >= node.first
+            and node[0].last < node.last
+        ):
+            what = "power" if node.kind == "pow" else "transpose"
+            yield Candidate(
+                Reach.MARK,
+                node,
+                node[0],
+                (Splice(node[0].last, node.last, ""),),
+                f"this {what} does not belong",
+            )
+        if node.kind == "pow" and node[1].kind == "symbol":
+            splice = Splice(node[1].first, node[1].last, "2")
+            yield Candidate(Reach.FACTOR, node[1], _TWO, (splice,), "this should be 2")
+        if node.kind == "root":
+            splices = (Splice(node.first, node.first + 1, ""),)
+            yield Candidate(Reach.MARK, node, node[0], splices, "this root does not belong")
+        bracketed = self.token(node.first) in ("(", "[") and parent.kind not in ("call", "apply")
+        whole = node.kind in ("add", "div", "mul") and parent.kind in ("law", "div")
+        if (node.kind in ("symbol", "element") or bracketed or whole) and not (
+            parent.kind == "pow" and parent[0] is node
+        ):
+            for new, after, complaint in (
+                (Node("pow", "", (node, _TWO)), "^2", "a square is missing"),
+                (Node("transpose", "", (node,)), self.transpose, "a transpose is missing"),
+                (Node("pow", "", (node, MINUS_ONE)), "^{-1}", "an inverse is missing"),
+            ):
+                reach = Reach.FACTOR if "inverse" in complaint else Reach.MARK
+                yield Candidate(
+                    reach, node, new, self.wrapped(node, "", after, tight=True), complaint
+                )
+            if parent.kind in ("div", "law"):
+                splices = (
+                    Splice(node.first, node.first, "\\sqrt{"),
+                    Splice(node.last, node.last, "}"),
+                )
+                yield Candidate(
+                    Reach.FACTOR,
+                    node,
+                    Node("root", "", (node, Node("none"))),
+                    splices,
+                    "a root is missing",
+                )
+
+    def factors(self, node: Node, parent: Node) -> Iterator[Candidate]:
+        if parent.kind == "mul" and node.kind != "neg":
+            rest = [x for x in parent.children if x is not node]
+            numeric = not any(symbols_in(node))
+            start = node.first - (self.token(node.first - 1) in ("\\cdot", "\\times"))
+            end = node.last + (
+                start == node.first and self.token(node.last) in ("\\cdot", "\\times")
+            )
+            new = rest[0] if len(rest) == 1 else parent.holding(*rest)
+            yield Candidate(
+                Reach.FACTOR if numeric else Reach.TERM,
+                parent,
+                new,
+                (Splice(start, end, ""),),
+                "this factor does not belong",
+            )
+        if node.kind == "call" and node.value in ("log", "exp") and node[0].first > node.first:
+            reach = (
+                Reach.FACTOR if node[0].value == node.value or parent.kind == "none" else Reach.TERM
+            )
+            yield Candidate(
+                reach,
+                node,
+                node[0],
+                (Splice(node.first, node.first + 1, ""),),
+                f"this {node.value} does not belong",
+            )
+        if is_density(node) and parent.value != "log":
+            splices = (Splice(node.first, node.first, "\\log "),)
+            yield Candidate(
+                Reach.FACTOR, node, Node("call", "log", (node,)), splices, "a logarithm is missing"
+            )
+        if node.kind == "div" and self.token(node.first) == "\\frac":
+            swaps = tuple(
+                Splice(a.first, a.last, self.text(b))
+                for a, b in (node.children, node.children[::-1])
+            )
+            yield Candidate(
+                Reach.FACTOR,
+                node,
+                node.holding(node[1], node[0]),
+                swaps,
+                "this ratio is upside down",
+            )
+        summand = (
+            parent.kind in ("add", "neg", "none", "law")
+            or parent.value == "exp"
+            or (parent.kind == "pow" and parent[1] is node)
+        )
+        if summand and node.kind not in ("neg", "law"):
+            for factor, text in ((Node("div", "", (_ONE, _TWO)), "\\frac{1}{2}"), (_TWO, "2")):
+                yield self.scaled(Reach.FACTOR, node, parent, factor, text)
+            for symbol, text in self.foreign.items():
+                if symbol.kind == "symbol":
+                    yield self.scaled(Reach.TERM, node, parent, symbol, text)
+
+    def scaled(self, reach: Reach, node: Node, parent: Node, factor: Node, text: str) -> Candidate:
+        gap = " \\cdot " if self.token(node.first).isdigit() else " " * text[-1].isalpha()
+        new = Node("mul", "", (factor, node))
+        return Candidate(
+            reach,
+            node,
+            new,
+            self.inside(node, parent, text + gap, ""),
+            f"the factor {text} is missing",
+        )
+
+    def symbols(self, node: Node, parent: Node) -> Iterator[Candidate]:
+        if is_density(node) and len(node[0].children) == len(node[1].children) == 1:
+            what, on = node[0][0], node[1][0]
+            swaps = (
+                Splice(what.first, what.last, self.text(on)),
+                Splice(on.first, on.last, self.text(what)),
+            )
+            yield Candidate(
+                Reach.FACTOR,
+                node,
+                node.holding(node[1], node[0]),
+                swaps,
+                "the condition is the wrong way round",
+            )
+        if node.kind != "symbol":
+            return
+        everywhere = [x for x in symbols_in(self.tree) if x == node and x.last > x.first]
+        for other, text in self.foreign.items():
+            if other.kind == "symbol" and key_of(other) != key_of(node):
+                text = (
+                    f"{{{text}}}" if self.token(node.first - 1) == "^" and len(text) > 1 else text
+                )
+                yield Candidate(
+                    Reach.SYMBOL,
+                    node,
+                    other,
+                    (Splice(node.first, node.last, text),),
+                    f"this should be {text}",
+                )
+                if len(everywhere) > 1 and everywhere[0] is node:
+                    splices = tuple(Splice(x.first, x.last, text) for x in everywhere)
+                    yield Candidate(
+                        Reach.SYMBOL,
+                        self.tree,
+                        _renamed(self.tree, node, other),
+                        splices,
+                        f"{self.text(node)} should be {text}",
+                    )
+
+    def terms(self, node: Node, parent: Node) -> Iterator[Candidate]:
+        if parent.kind == "add" and parent[0] is not node:
+            rest = [x for x in parent.children if x is not node]
+            start = node.first - (self.token(node.first - 1) == "+")
+            new = rest[0] if len(rest) == 1 else parent.holding(*rest)
+            reach = Reach.TERM if any(symbols_in(node)) else Reach.FACTOR
+            yield Candidate(
+                reach, parent, new, (Splice(start, node.last, ""),), "this term does not belong"
+            )
+        if parent.kind == "law" or (parent.kind == "pow" and parent[1] is node):
+            extra = [(_ONE, "1"), *((x, y) for x, y in self.foreign.items() if x.kind == "symbol")]
+            for (term, text), sign in ((x, y) for x in extra for y in "+-"):
+                new = Node("add", "", (node, term if sign == "+" else Node("neg", "", (term,))))
+                splices = self.wrapped(
+                    Node("symbol", "", (), node.first, node.last),
+                    "",
+                    f" {sign} {text}",
+                    tight=False,
+                )
+                yield Candidate(
+                    Reach.FACTOR if term is _ONE else Reach.TERM,
+                    node,
+                    new,
+                    splices,
+                    f"{sign} {text} is missing",
+                )
+        if node not in self.shared and parent.kind != "none":
+            for other, text in self.foreign.items():
+                if other.kind == node.kind not in ("symbol", "number", "tuple") and other != node:
+                    yield Candidate(
+                        Reach.TERM,
+                        node,
+                        other,
+                        (Splice(node.first, node.last, text),),
+                        "this term is miscopied",
+                    )
+
+
+def _renamed(tree: Node, old: Node, new: Node) -> Node:
+    return new if tree == old else tree.holding(*(_renamed(x, old, new) for x in tree.children))

@@ -1,0 +1,319 @@
+"""The verdicts so far, and the words in which each is given."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from propto.check import wording
+from propto.check.agreement import Agreement, Pair
+from propto.check.doubts import Doubt, is_anchored
+from propto.check.lines import Line
+from propto.check.repair import Mend
+from propto.check.results import Kind, Label, Step, Verdict
+from propto.expr.traverse import walk
+from propto.notes.syntax import Node
+from propto.reading.chains import Chain, Side
+from propto.reading.scopes import Reading
+from propto.reading.terms import is_density, names_in
+from propto.verify.compare import uses_calculus
+
+if TYPE_CHECKING:
+    from propto.check.blame import Run
+
+_PROOF_BUDGET = 150
+_LARGEST_PROOF = 120
+"""In nodes: a longer line is only sampled, since a proof changes no verdict."""
+
+
+@dataclass
+class Findings:
+    reading: Reading
+    steps: dict[Side, Step] = field(default_factory=dict)
+    unexplained: list[set[str]] = field(default_factory=list)
+    """The names in each recent equation that is no identity, and so may be a hidden constraint."""
+    _equations: set[int] = field(default_factory=set)
+
+    def has(self, side: Side) -> bool:
+        return side in self.steps
+
+    def verdict(self, side: Side) -> Verdict | None:
+        return self.steps[side].verdict if side in self.steps else None
+
+    def is_finding(self, side: Side) -> bool:
+        return self.verdict(side) in (Verdict.WRONG, Verdict.ILL_FORMED)
+
+    def is_confirmed(self, side: Side) -> bool:
+        return self.verdict(side) in (Verdict.HOLDS, Verdict.HOLDS_IF)
+
+    def line_of(self, side: Side) -> int:
+        return self.reading.notes.document.locate(side.span.start).line
+
+    def cites(self, side: Side) -> bool:
+        r"""Whether its relation carries a reference, as in `\overset{\eqref{…}}{=}`."""
+        before = self.reading.notes.document.text[max(side.span.start - 80, 0) : side.span.start]
+        return "ref{" in before.rpartition("\n")[2] and "set{" in before
+
+    def note_equation(self, chain: Chain, left: Node, right: Node) -> None:
+        self._equations.add(chain.position)
+        self.unexplained = [*self.unexplained[-40:], names_in(left, right)]
+
+    def solving(self, chain: Chain) -> bool:
+        """Whether it stands under an equation that is no identity, in the same display."""
+        above = self.reading.chains[max(chain.position - 8, 0) : chain.position]
+        return any(x.formula == chain.formula and x.position in self._equations for x in above)
+
+    @cached_property
+    def _terms(self) -> Counter[Node]:
+        return Counter(
+            y for x in self.reading.chains for side in x.sides for y in set(side.tree.walk())
+        )
+
+    def support(self, mend: Mend) -> int:
+        """How often the terms that a repair makes appear in the notes, less those that it undoes."""
+        old, new = set(mend.side.tree.walk()), set(mend.tree.walk())
+        return sum(min(self._terms[x], 3) for x in new - old) - sum(
+            min(self._terms[x] - 1, 3) for x in old - new
+        )
+
+    def record(
+        self, side: Side, chain: Chain, verdict: Verdict, kind: Kind, message: str, **details: Any
+    ) -> None:
+        locate = self.reading.notes.document.locate
+        start, end = locate(side.span.start), locate(max(side.span.end - 1, side.span.start))
+        head = chain.sides[0].latex if chain.sides[1:2] == [side] else ""
+        relation = {"=!": "=", "\\asymptotic": "\\sim"}.get(side.relation, side.relation)
+        if chain.silenced and verdict.is_finding:
+            verdict, message, details = Verdict.GIVEN, "a comment says to ignore it", {}
+        self.steps[side] = Step(
+            side.span,
+            start.line,
+            end.line,
+            verdict,
+            kind,
+            message,
+            start.cell,
+            head,
+            relation,
+            side.latex,
+            **details,
+        )
+
+    def given(self, side: Side, chain: Chain, kind: Kind) -> None:
+        message = {Kind.MODEL: "a statement of the model", Kind.DEFINITION: "a definition"}.get(
+            kind, "a condition"
+        )
+        self.record(side, chain, Verdict.GIVEN, kind, message)
+
+    def unchecked(self, side: Side, chain: Chain, doubt: Doubt) -> None:
+        kind = Kind.NOTATION if side.problem else _kind_of(side)
+        self.record(
+            side, chain, Verdict.UNCHECKED, kind, wording.plain(doubt.reason), hint=doubt.hint
+        )
+
+    def _name(self, run: Run, other: Line, pair: Pair) -> str:
+        if other.is_head and any(
+            x.kind in ("model", "loose", "guess") for x in run.forms.origins(pair.right)
+        ):
+            return "the model's density" if is_density(run.head) else "the model's value"
+        if other.is_head:
+            return "the left side"
+        return f"line {self.line_of(other.side)}"
+
+    def _assumptions(self, run: Run, pair: Pair) -> tuple[list[str], list[str]]:
+        """Those that the verdict rests on, and those that only name a size."""
+        origins = run.forms.origins(pair.left, pair.right)
+        found = [x.text for x in origins if x.kind == "assumption"]
+        found += [f"possibly misread: {x.text}" for x in origins if x.kind == "misread"]
+        if run.uses_model:
+            found += [
+                f"{form.family.name} is written with ({form.convention})"
+                for form in run.scope.chosen.values()
+            ]
+            if run.scope.epoch != self.reading.ledger.epoch(run.chain.position):
+                first = next(iter(run.scope.declarations.values()), None)
+                found += [
+                    f"the model is that of line {self.line_of(x.chain.sides[x.side])}"
+                    for x in [*run.scope.declarations.values()][-1:]
+                    if first
+                ]
+        names = {x.name for side in (pair.left, pair.right) for x in side.free_symbols}
+        sizes = [text for name, text in run.scope.symbols.sizes.guessed.items() if name in names]
+        return list(map(wording.plain, dict.fromkeys(found))), list(map(wording.plain, sizes))
+
+    def holds(self, run: Run, line: Line, other: Line, agreement: Agreement) -> None:
+        pair = agreement.holds
+        assert pair is not None
+        found, sizes = self._assumptions(run, pair)
+        found += map(wording.plain, agreement.assumptions)
+        misread = [x for x in found if x.startswith("possibly")]
+        message = f"it agrees with {self._name(run, other, pair)}"
+        if found:
+            message = "; ".join(misread) if misread else f"{message} if {' and '.join(found)}"
+        self.record(
+            line.side,
+            line.chain,
+            Verdict.HOLDS_IF if found else Verdict.HOLDS,
+            Kind.MISREAD if misread else _kind_of(line.side, run, other),
+            message,
+            assumptions=(*found, *sizes),
+            evidence="proved" if _proved(pair) else "sampled",
+        )
+
+    def _first_slip(self, side: Side) -> int:
+        return self.steps[side].follows or self.steps[side].line
+
+    def follows(self, run: Run, line: Line, other: Line, good: list[Line]) -> None:
+        first = self._first_slip(other.side)
+        example = next(
+            (self._example(run, x, y) for x in good for y in run.agree(line, x).differs[-1:]), None
+        )
+        example = example or self.steps[other.side].counterexample
+        self.record(
+            line.side,
+            line.chain,
+            Verdict.WRONG,
+            _kind_of(line.side, run, other),
+            f"this carries on the slip of line {first}",
+            follows=first,
+            counterexample=example,
+        )
+
+    def _example(self, run: Run, other: Line, pair: Pair) -> str | None:
+        example = pair.compare(quick=False).counterexample
+        return example and wording.counterexample(
+            example, self._name(run, other, pair), pair.relation.logs
+        )
+
+    def _related(self, run: Run, other: Line, pair: Pair) -> tuple[Label, ...]:
+        if not other.is_head:
+            return (Label(other.side.span, "it should agree with this"),)
+        targets = names_in(run.head[0]) if is_density(run.head) else set()
+        declared = [
+            x
+            for name, x in run.scope.declarations.items()
+            if name in targets and is_anchored(run.forms, pair)
+        ]
+        return tuple(Label(x.chain.sides[x.side].span, "declared here") for x in declared[:2])
+
+    def wrong(self, run: Run, line: Line, other: Line, pair: Pair, mend: Mend | None) -> None:
+        if pair.compare(quick=False).holds is not False:
+            self.unchecked(
+                line.side, line.chain, Doubt("the difference is within the numerical error")
+            )
+            return
+        verb = "equal to" if pair.relation.varying is None else "proportional to"
+        message = f"this is not {verb} {self._name(run, other, pair)}"
+        if other.is_head and is_density(run.head) and (line.is_law or run.about_law):
+            message = f"this is not the law of {wording.plain(_subject(run))} under the model"
+        if pair.relation.logs:
+            message = f"this differs from {self._name(run, other, pair)} by more than a constant"
+        found, sizes = self._assumptions(run, pair)
+        self.record(
+            line.side,
+            line.chain,
+            Verdict.WRONG,
+            _kind_of(line.side, run, other),
+            message,
+            related=self._related(run, other, pair),
+            counterexample=self._example(run, other, pair),
+            assumptions=(*found, *sizes),
+            notes=self._conventions(run, line),
+            **_mended(mend),
+        )
+        if mend:
+            run.mended[line] = replace(line, trees=(mend.tree,))
+
+    @staticmethod
+    def _conventions(run: Run, line: Line) -> tuple[str, ...]:
+        conventions = run.scope.conventions
+        laws = [
+            x
+            for x in line.tree.walk()
+            if x in conventions.used and len(conventions.candidates(x)) > 1
+        ]
+        return tuple(
+            f"read as {conventions.used[law]}"
+            + ("" if conventions.stated(law) else "; no other convention makes it hold")
+            for law in laws[:1]
+        )
+
+    def wrong_definition(self, run: Run, line: Line, other: Line, pair: Pair, mend: Mend) -> None:
+        chain = next(x for x in self.reading.chains if mend.side in x.sides)
+        used = self.line_of(line.side)
+        example = self._example(run, other, pair)
+        if not self.is_finding(mend.side):
+            related = (Label(line.side.span, "it is used here"),)
+            message = f"with this definition, line {used} does not agree with {self._name(run, other, pair)}"
+            self.record(
+                mend.side,
+                chain,
+                Verdict.WRONG,
+                Kind.DEFINITION,
+                message,
+                related=related,
+                counterexample=example,
+                **_mended(mend),
+            )
+        first = self.line_of(mend.side)
+        self.record(
+            line.side,
+            line.chain,
+            Verdict.WRONG,
+            _kind_of(line.side, run, other),
+            f"this carries on the slip of line {first}",
+            follows=first,
+            counterexample=example,
+        )
+
+    def ill_formed(
+        self, run: Run, line: Line, reason: str, node: Node | None, mend: Mend | None
+    ) -> None:
+        details = _mended(mend) or (
+            {"term": Label(line.side.span_of(node), reason)} if node else {}
+        )
+        self.record(line.side, line.chain, Verdict.ILL_FORMED, Kind.SHAPE, reason, **details)
+        if mend:
+            run.mended[line] = replace(line, trees=(mend.tree,))
+
+
+def _mended(mend: Mend | None) -> dict[str, Any]:
+    return (
+        {"repair": mend.repair, "term": mend.term, "term_in_latex": mend.term_in_latex}
+        if mend
+        else {}
+    )
+
+
+def _subject(run: Run) -> str:
+    text = run.chain.sides[0].latex
+    return text.replace("\\mid", "|").replace("\\cdot", "·").replace("\\boldsymbol", "")
+
+
+def _kind_of(side: Side, run: Run | None = None, other: Line | None = None) -> Kind:
+    if side.relation == "\\sim" or side.tree.kind == "law":
+        return Kind.LAW
+    if run and other and other.is_head and is_density(run.head):
+        return Kind.DENSITY
+    if any(
+        x.has("integral", "derivative", "moment")
+        for x in (side.tree, other.tree if other else side.tree)
+    ):
+        return Kind.CALCULUS
+    return Kind.PROPORTIONALITY if side.relation == "\\propto" else Kind.EQUALITY
+
+
+def _proved(pair: Pair) -> bool:
+    from propto.algebra.proofs import prove_equal
+
+    if (
+        pair.relation.varying is not None
+        or pair.mode.formal
+        or uses_calculus(pair.left)
+        or uses_calculus(pair.right)
+    ):
+        return False
+    small = sum(1 for _ in walk(pair.left, pair.right)) <= _LARGEST_PROOF
+    return small and not pair.trial.positive and prove_equal(pair.left, pair.right, _PROOF_BUDGET)

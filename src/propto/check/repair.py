@@ -1,0 +1,246 @@
+"""Searching for an edit that makes a line agree, and checking it again from its tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from propto.check.agreement import Comparer, Pair
+from propto.check.edits import Candidate, Editor, Reach, Splice
+from propto.check.lines import Line
+from propto.check.results import Edit, Label, Repair
+from propto.expr.nodes import Expr, ShapeError
+from propto.notes.document import Span
+from propto.notes.layout import Lexeme, latex_of, lexemes, pieces_of
+from propto.notes.syntax import Node, NotationError, replaced
+from propto.notes.tokens import tokenize
+from propto.reading.chains import Side, read_side
+from propto.reading.definitions import Definition
+from propto.verify.compare import uses_calculus
+
+MOST_CANDIDATES = 260
+MOST_CANDIDATES_WITH_CALCULUS = 45
+
+
+class Mend(NamedTuple):
+    """A verified repair, and the place that it blames."""
+
+    side: Side
+    repair: Repair
+    term: Label
+    term_in_latex: tuple[int, int]
+    tree: Node
+    reach: Reach
+
+
+@dataclass(eq=False)
+class Mender:
+    comparer: Comparer
+
+    def editor(self, side: Side, tree: Node, other: Line) -> Editor:
+        scope = self.comparer.forms.scope
+        models = (
+            [(other.side, other.tree)]
+            if not other.is_head or other.tree.kind not in ("apply", "moment")
+            else []
+        )
+        declared = [
+            (x.chain.sides[x.side], y)
+            for x in scope.declarations.values()
+            for y in x.body.children[2:]
+        ]
+        declared += [
+            (x.chain.sides[0], y.symbol)
+            for x in scope.declarations.values()
+            for y in x.subjects
+            if y.symbol in x.chain.head.walk() and x.side == 1
+        ]
+        transpose = "'" if scope.reading.lexicon.prime_transposes else "^\\top"
+        transpose = "^T" if "^T" in side.latex else transpose
+        return Editor(side, tree, models or [(side, Node("none")), *declared], transpose)
+
+    def mend(
+        self, line: Line, other: Line, pair: Pair, reach: Reach, beyond: int = 0
+    ) -> Mend | None:
+        """An edit of the line, no bolder than `reach`, under which the pair agrees."""
+        forms = self.comparer.forms
+        lowering = forms.lowering(pair.mode)
+
+        def lower(tree: Node) -> Expr:
+            return forms.lower(line, tree, lowering, pair.relation.view, pair.right.shape)
+
+        editor = self.editor(line.side, pair.tree, other)
+        return self._search(editor, pair, lower, reach, beyond, line)
+
+    def mend_definition(self, line: Line, other: Line, pair: Pair, reach: Reach) -> Mend | None:
+        """The same, where the slip is in a definition that the line uses."""
+        forms = self.comparer.forms
+        used = dict.fromkeys(x.definition for x in forms.origins(pair.left) if x.definition)
+        for definition in list(used)[:6]:
+            side = definition.sides[0]
+            if side is None or not side.tree:
+                continue
+
+            def lower(tree: Node, definition: Definition = definition) -> Expr:
+                lowering = forms.lowering(pair.mode).varied(overrides={definition: tree})
+                return forms.lower(line, pair.tree, lowering, pair.relation.view, pair.right.shape)
+
+            editor = self.editor(
+                side, side.tree, replace(other, is_head=True, trees=(Node("apply"),))
+            )
+            if found := self._search(editor, pair, lower, reach, 0, None):
+                return found
+        return None
+
+    def _search(
+        self,
+        editor: Editor,
+        pair: Pair,
+        lower: object,
+        reach: Reach,
+        beyond: int,
+        line: Line | None,
+    ) -> Mend | None:
+        assert callable(lower)
+        budget = (
+            MOST_CANDIDATES_WITH_CALCULUS
+            if uses_calculus(pair.left) and not pair.mode.formal
+            else MOST_CANDIDATES
+        )
+        budget //= 1 if line else 4
+        found: list[Mend] = []
+        seen = {pair.left}
+        for candidate in editor.candidates():
+            if (
+                candidate.reach > reach
+                or len(seen) > budget
+                or (found and candidate.reach > found[0].reach)
+            ):
+                break
+            if candidate.reach <= beyond or len(found) > 1:
+                continue
+            with suppress(NotationError, ShapeError):
+                left = lower(replaced(editor.tree, candidate.old, candidate.new))
+                if left not in seen and left.shape.matches(pair.right.shape):
+                    seen.add(left)
+                    if replace(pair, left=left).compare().holds:
+                        found += self._confirmed(editor.side, candidate, pair, lower)
+        if not found:
+            return None
+        best = found[0]
+        return best._replace(repair=replace(best.repair, safe=best.repair.safe and len(found) == 1))
+
+    def _confirmed(
+        self, side: Side, candidate: Candidate, pair: Pair, lower: object
+    ) -> Iterator[Mend]:
+        assert callable(lower)
+        forms = self.comparer.forms
+        reading = forms.scope.reading
+        splices = sorted(x for x in candidate.splices if x.text or x.first < x.last)
+        items = _spliced(side.items, splices)
+        again = reading.read(read_side(items, side.relation, side.span, reading.notes.words))
+        fresh = replace(pair.trial, seed=pair.trial.seed + 101, _worlds={})
+        for tree in again.readings:
+            with suppress(NotationError, ShapeError):
+                tree = forms.lowering(pair.mode).with_variate(tree, forms.head)
+                if replace(pair, left=lower(tree), trial=fresh).compare().holds:
+                    yield _described(
+                        side, candidate, splices, again, reading.notes.document.text, tree
+                    )
+                    return
+
+    def rewrite(
+        self, line: Line, pair: Pair, node: Node, texts: list[tuple[Node, str]], complaint: str
+    ) -> Mend | None:
+        """A repair that is given as text for some nodes, if it survives the same check."""
+        forms = self.comparer.forms
+        splices = tuple(Splice(old.first, old.last, text) for old, text in texts)
+
+        def lower(tree: Node) -> Expr:
+            return forms.lower(
+                line, tree, forms.lowering(pair.mode), pair.relation.view, pair.right.shape
+            )
+
+        candidate = Candidate(Reach.TERM, node, node, splices, complaint)
+        return next(self._confirmed(line.side, candidate, pair, lower), None)
+
+
+def _spliced(items: tuple[Lexeme, ...], splices: list[Splice]) -> list[Lexeme]:
+    out = list(items)
+    for first, last, text in reversed(splices):
+        new = lexemes(tokenize(text))
+        if new and first < last:
+            new[0] = new[0]._replace(spaced=items[first].spaced)
+        elif new and first < len(items) and text[:1] not in " ^')}":
+            new[0], out[first] = (
+                new[0]._replace(spaced=items[first].spaced),
+                out[first]._replace(spaced=text[-1] == " "),
+            )
+        out[first:last] = new
+    return out
+
+
+def _source_edit(side: Side, splice: Splice, source: str) -> Edit:
+    first, last, text = splice
+    if first < last:
+        span = Span(side.items[first].start, side.items[last - 1].end)
+    elif text[:1] in " ^')}" or first == len(side.items):
+        span = Span(side.items[first - 1].end, side.items[first - 1].end)
+    else:
+        span = Span(side.items[first].start, side.items[first].start)
+    before, after = source[: span.start][-12:], source[span.end : span.end + 1]
+    command = before.rpartition("\\")[2].isalpha() and "\\" in before
+    text = " " * (command and (text or after)[:1].isalpha()) + text
+    return Edit(span, text + " " * (text[-1:].isalpha() and after.isalpha()))
+
+
+def _described(
+    side: Side, candidate: Candidate, splices: list[Splice], again: Side, source: str, tree: Node
+) -> Mend:
+    first, last = min(x.first for x in splices), max(x.last for x in splices)
+    if candidate.old.last - candidate.old.first <= 24 or first == last:
+        first, last = min(first, candidate.old.first), max(last, candidate.old.last)
+    first, last = _whole_groups(side.items, first, last)
+    old = latex_of(side.items[first:last])
+    new = latex_of(
+        _spliced(side.items[first:last], [Splice(a - first, b - first, x) for a, b, x in splices])
+    )
+    edits = tuple(_source_edit(side, splice, source) for splice in splices)
+    touched = [
+        x for a, b, _ in splices for x in (side.items[a:b] or side.items[max(a - 1, 0) : a + 1])
+    ]
+    layout = any(
+        mark in source[slice(*x.span)]
+        for x in edits
+        for mark in ("&", "\\\\", "$", "\n", "\\right.", "\\left.")
+    )
+    safe = not layout and not any(x.from_macro for x in touched) and candidate.reach < Reach.TERM
+    pieces = pieces_of(side.items)
+    lead = len(pieces[0]) - len(pieces[0].lstrip())
+    start = len("".join(pieces[:first])) - lead
+    return Mend(
+        side,
+        Repair(
+            again.latex,
+            f"write {new} for {old}" if new else f"delete {old}",
+            () if layout else edits,
+            safe,
+        ),
+        Label(side.span_of(Node("", "", (), first, last)), candidate.complaint),
+        (max(start, 0), start + len("".join(pieces[first:last]))),
+        tree,
+        candidate.reach,
+    )
+
+
+def _whole_groups(items: tuple[Lexeme, ...], first: int, last: int) -> tuple[int, int]:
+    """Widen a lone digit in a fraction or a power to something that a reader can find."""
+    if last - first == 1 and items[first].text.isdigit():
+        texts = [x.text for x in items]
+        if texts[max(first - 5, 0) : first][:2] == ["\\frac", "{"] and texts[last : last + 1] == [
+            "}"
+        ]:
+            return first - 5, last + 1
+    return first, last

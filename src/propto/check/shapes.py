@@ -1,0 +1,120 @@
+"""Verdicts on a line that has no value: its shapes do not conform, or it could not be read."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from propto.check.agreement import Pair
+from propto.check.doubts import Doubt
+from propto.check.edits import Reach
+from propto.check.findings import Findings
+from propto.check.lines import Line
+from propto.check.rederive import rederived
+from propto.check.repair import Mend
+from propto.check.wording import plain
+from propto.expr import nodes as e
+from propto.expr.nodes import ShapeError
+from propto.notes.syntax import Node, NotationError
+from propto.reading.lowering import Misshapen, Mode
+from propto.reading.terms import key_of, names_in, symbols_in
+from propto.verify.compare import Trial
+
+if TYPE_CHECKING:
+    from propto.check.blame import Run
+
+
+def judge_shape(run: Run, line: Line, findings: Findings) -> None:
+    error = run.forms.errors.get(line)
+    if (
+        not line.trees
+        and line.side.items[-1:]
+        and line.side.items[-1].text == "+"
+        and line.number > 1
+    ):
+        findings.ill_formed(run, line, "the row stops after a plus sign", None, None)
+        return
+    if not isinstance(error, ShapeError):
+        findings.unchecked(line.side, run.chain, Doubt(str(error or line.side.problem)))
+        return
+    mode = Mode(look_alikes=True, implicit=run.head.value == "[]")
+    with suppress(NotationError):
+        try:
+            run.forms.lower(line, line.tree, run.forms.lowering(mode), run._view, None)
+        except ShapeError as again:
+            error = again
+    node = error.node if isinstance(error, Misshapen) else line.tree
+    certain = (
+        "takes (" in str(error)
+        and len(line.tree.value) > 0
+        and _is_common(node)
+        or _all_pinned(run, node)
+    )
+    mend = _mended(run, line, mode, findings, certain)
+    if mend or certain:
+        findings.ill_formed(run, line, plain(str(error)), node, mend)
+    else:
+        unknown = next((x.value for x in symbols_in(node)), "x")
+        hint = f"propto: ${unknown}$ is $n \\times p$"
+        findings.unchecked(
+            line.side, run.chain, Doubt(f"its shapes are not clear: {plain(str(error))}", hint)
+        )
+
+
+def _is_common(law: Node) -> bool:
+    """Other families are written with more kinds of argument list than can be known."""
+    return (
+        law.value in ("N", "MN", "Beta", "Bet")
+        and not law[1]
+        and (law.value == "MN" or len(law.children) == 3)
+    )
+
+
+def _all_pinned(run: Run, node: Node) -> bool:
+    """Whether the model or the prose fixes the shape of every symbol in it."""
+    scope = run.scope
+    lowering = run.forms.lowering(Mode(look_alikes=True))
+    if run.scope.model is None or getattr(run.scope.model, "problems", None):
+        return False
+    known = names_in(*(x.body for x in scope.declarations.values()))
+    known |= {x.symbol.value for x in scope.facts if x.kinds}
+    known |= {
+        x
+        for x, _ in scope.definitions
+        if all(
+            k[0] in known or k in scope.definitions for y in scope.definitions[x, _] for k in y.uses
+        )
+    }
+    symbols = [lowering.look_alike(x) or x for x in symbols_in(node)]
+    shaped = any(scope.symbols.kinds.get(key_of(x), "S") != "S" for x in symbols)
+    return (
+        shaped
+        and not node.has("apply", "moment", "derivative", "matrix", "tuple", "array")
+        and all(x.value in known and not x.children for x in symbols)
+        and "1 × 1" not in str(run.forms.errors.get(run.lines[0], ""))
+    )
+
+
+def _mended(run: Run, line: Line, mode: Mode, findings: Findings, certain: bool) -> Mend | None:
+    good = [x for x in run.references(line) if x.is_head or not findings.is_finding(x.side)]
+    for other in good[:2]:
+        relations = run.relations(line, other)
+        for trying in (Mode(), mode) if relations else ():
+            relation = relations[0]
+            if trying.look_alikes and relation.varying is not None:
+                relation = relation._replace(
+                    varying=next(iter(run.forms.variables(trying)), relation.varying)
+                )
+            for right in list(run.forms.of(other, trying, relation.view))[:1]:
+                pair = Pair(e.ONE, right, line.tree, trying, relation, Trial(()))
+                pair = Pair(e.ONE, right, line.tree, trying, relation, run.comparer.trial(pair))
+                found = (
+                    run.mender.mend(line, other, pair, Reach.SYMBOL if certain else Reach.MARK)
+                    if trying != mode
+                    else None
+                )
+                if found := found or (
+                    rederived(run.mender, line, pair) if certain and other.is_head else None
+                ):
+                    return found
+    return None

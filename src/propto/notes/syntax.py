@@ -1,0 +1,79 @@
+"""What was written: a tree whose nodes know the tokens that they came from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+
+class NotationError(ValueError):
+    """A formula that cannot be read; the message says what stands in the way."""
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """Two nodes are equal if they say the same thing, wherever they stand."""
+
+    kind: str
+    value: str = ""
+    children: tuple[Node, ...] = ()
+    first: int = field(default=0, compare=False)
+    last: int = field(default=0, compare=False)
+    """The node's tokens are `first` up to, and not including, `last`."""
+    bold: bool = field(default=False, compare=False)
+    digest: int = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "digest", hash((self.kind, self.value, self.children)))
+
+    def __hash__(self) -> int:
+        return self.digest
+
+    def __getitem__(self, position: int) -> Node:
+        return self.children[position]
+
+    def __bool__(self) -> bool:
+        return self.kind != "none"
+
+    def __repr__(self) -> str:
+        inside = f"({', '.join(map(repr, self.children))})" if self.children else ""
+        if self.kind in ("name", "symbol", "number"):
+            return self.value + inside
+        return f"{self.kind}{f'[{self.value}]' if self.value else ''}{inside}"
+
+    def walk(self) -> Iterator[Node]:
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack.extend(reversed(node.children))
+
+    def has(self, *kinds: str) -> bool:
+        return any(node.kind in kinds for node in self.walk())
+
+    def become(self, kind: str, value: str = "", *children: Node) -> Node:
+        """Another node for the same tokens."""
+        return Node(kind, value, children, self.first, self.last, self.bold)
+
+    def holding(self, *children: Node) -> Node:
+        return self.become(self.kind, self.value, *children)
+
+
+NONE = Node("none")
+
+
+def spanning(kind: str, value: str, *children: Node) -> Node:
+    """A node that covers the tokens of its children."""
+    placed = [child for child in children if child.last] or [NONE]
+    return Node(kind, value, children, min(x.first for x in placed), max(x.last for x in placed))
+
+
+def replaced(tree: Node, old: Node, new: Node) -> Node:
+    """The tree with one node, found by identity, replaced. Untouched branches are shared."""
+    if tree is old:
+        return new
+    for position, child in enumerate(tree.children):
+        changed = replaced(child, old, new)
+        if changed is not child:
+            return tree.holding(*tree.children[:position], changed, *tree.children[position + 1 :])
+    return tree

@@ -1,0 +1,200 @@
+"""Reading `name(…)`: special functions, named laws, moments, densities and other functions."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from propto.expr.nodes import FUNCTIONS
+from propto.families.table import families_spelt
+from propto.notes.syntax import NONE, Node, NotationError, spanning
+from propto.reading.lexicon import is_bracket, peel, plain_name
+
+if TYPE_CHECKING:
+    from propto.reading.notation import Notation
+
+_CALLS = {
+    **{name: name for name in FUNCTIONS if name not in ("gamma", "beta", "binomial")},
+    **dict.fromkeys(("tr", "Tr", "trace", "Trace"), "trace"),
+    **dict.fromkeys(("det", "Det"), "det"),
+    **{"diag": "diag", "Diag": "diag", "vec": "vec", "ln": "log", "etr": "etr"},
+    **{"expit": "logistic", "sigmoid": "logistic", "sgn": "sign", "\\Gamma": "gamma"},
+}
+_UNLESS_A_SYMBOL = {"\\Phi": "normal_cdf", "\\psi": "digamma", "\\Psi": "digamma"}
+_BY_ARITY = {("B", 2): "beta", ("B", 3): "incomplete_beta", ("\\gamma", 2): "lower_gamma"}
+_INVERSES = {"erf": "erfinv", "normal_cdf": "normal_quantile", "logit": "logistic"}
+MOMENTS = {
+    **dict.fromkeys(("E", "\\mathbb{E}", "\\mathcal{E}"), "E"),
+    **dict.fromkeys(("Var", "var", "VAR", "\\mathbb{V}", "V", "\\mathbb{Var}"), "Var"),
+    **dict.fromkeys(("Cov", "cov", "COV", "\\mathbb{C}"), "Cov"),
+}
+_INDICATORS = ("I", "\\mathbb{I}", "\\mathbb{1}", "1", "\\delta", "\\mathcal{I}")
+
+
+def split_given(notation: Notation, inside: Node) -> tuple[Node, Node]:
+    """The tuples before and after the first bar or semicolon."""
+    if inside.kind != "list":
+        return inside.become("tuple", "", notation.read(inside)), Node("tuple")
+    found = re.search("[|;‖]", inside.value)
+    cut = found.end() if found else len(inside.children)
+    what, on = (notation.entries(part) for part in (inside.children[:cut], inside.children[cut:]))
+    return spanning("tuple", "", *what), spanning(
+        "tuple", found[0] * (found[0] == "‖") if found else "", *on
+    )
+
+
+def _parts(head: Node) -> tuple[str, Node, Node]:
+    """The name, subscript and superscript."""
+    lower, upper = (head[1], head[2]) if head.kind == "scripts" else (NONE, NONE)
+    return head.value if head.kind == "number" else plain_name(head), lower, upper
+
+
+def _spelling(name: str) -> str:
+    return re.sub(r"\\math\w+|[\\{}]", "", name)
+
+
+def application(notation: Notation, head: Node, following: Node) -> Node | None:
+    """The head applied to the bracket that `following` stands on; None if they are multiplied."""
+    group = peel(following)
+    name, lower, upper = _parts(head)
+    if not name or not is_bracket(group):
+        return None
+    whole, inside = spanning("", "", head, group), group[0]
+    if head.kind == "number" or (name in _INDICATORS and inside.kind == "relation"):
+        found = name in _INDICATORS and inside.kind == "relation"
+        return whole.become("indicator", "", notation.read(inside)) if found else None
+    if name in MOMENTS and head.kind != "prime" and _is_moment(notation, name, group, lower):
+        what, on = split_given(notation, inside)
+        moment = whole.become("moment", MOMENTS[name], what, on, notation.measure(lower))
+        return notation.raised(whole, moment, upper)
+    if call := _special_function(notation, whole, head, inside):
+        return call
+    if _names_law(name, lower, inside) and not upper:
+        return _law(notation, whole, name, lower, inside)
+    word = len(name) > 1 and not name.startswith("\\") or name.startswith("\\math")
+    listed = inside.kind in ("list", "relation")
+    if (word and name not in notation.lexicon.bare) or listed:
+        applied = True
+    else:
+        transposed = head.kind == "prime" and notation.lexicon.prime_transposes
+        powered = (
+            upper and not notation.decoration(upper)[0] and name not in notation.lexicon.functions
+        )
+        applied = not (transposed or powered or upper.value in ("T", "\\top", "\\mathrm{T}"))
+        role = (
+            f"{name}_"
+            if lower
+            and name not in notation.lexicon.functions
+            and f"{name}_" in notation.lexicon.bare
+            else name
+        )
+        applied = (
+            applied
+            and group.value != "\\{"
+            and notation.lexicon.is_call(role, inside, group is not following)
+        )
+    if not applied or (group is not following and listed and following.kind == "prime"):
+        return None
+    label, indices = notation.subscript(name, lower)
+    full = name + (f"_{{{label}}}" if label else "") + (f"^{{{upper.value}}}" if upper else "")
+    what, on = split_given(notation, inside)
+    what = what.holding(*what.children, *indices)
+    return whole.become("apply", full + "'" * (head.kind == "prime") + "#" * len(indices), what, on)
+
+
+def _is_moment(notation: Notation, name: str, group: Node, lower: Node) -> bool:
+    if name == "V":
+        return name not in notation.lexicon.bare and not lower
+    return name != "E" or group.value != "(" or "E" not in notation.lexicon.defined
+
+
+def _special_function(notation: Notation, whole: Node, head: Node, inside: Node) -> Node | None:
+    name, lower, upper = _parts(head)
+    arguments = inside.children if inside.kind == "list" else (inside,)
+    function = _CALLS.get(name) or _BY_ARITY.get((name, len(arguments)))
+    if name in _UNLESS_A_SYMBOL and not lower and not {name, f"{name}_"} & notation.lexicon.bare:
+        function = _UNLESS_A_SYMBOL[name]
+    if function == "gamma" and lower and lower[0] and len(arguments) == 1:
+        function, arguments, lower = "multigamma", (*arguments, lower[0]), NONE
+    if function in _INVERSES and upper.value == "-1":
+        function, upper = _INVERSES[function], NONE
+    if function == "digamma" and head.kind == "prime":
+        function = "trigamma"
+    elif head.kind == "prime" or lower or upper.value == "-1" and function != "gamma":
+        return None
+    if function is None or (function != "diag" and FUNCTIONS.get(function, 1) != len(arguments)):
+        return None
+    call = whole.become("call", function, *notation.entries(tuple(arguments)))
+    return notation.raised(whole, call, upper)
+
+
+def _names_law(name: str, lower: Node, inside: Node) -> bool:
+    """Away from `~`, a single plain letter names a law only in N(m, V) and t_ν(m, S)."""
+    spelling = _spelling(name)
+    if not families_spelt(spelling) or name in ("\\gamma", "\\beta", "\\mu", "\\mathbb{N}"):
+        return False
+    if len(name) > 1:
+        return inside.kind == "list" or len(spelling) > 2 or name == "\\mathcal{N}"
+    several = inside.kind == "list"
+    return (name == "N" and (several or inside.kind == "product" and not lower)) or (
+        name == "t" and several and (bool(lower) or ";" in inside.value)
+    )
+
+
+def _law(notation: Notation, whole: Node, name: str, lower: Node, inside: Node) -> Node:
+    spelling = _spelling(name)
+    what, on = split_given(notation, inside) if inside else (Node("tuple"), Node("tuple"))
+    variate = NONE if not on.children else what[0] if len(what.children) == 1 else what
+    arguments = list((on if on.children else what).children)
+    if lower.value == "+":
+        spelling, lower = spelling + "+", NONE
+    size = notation.measure(lower)
+    families = families_spelt(spelling)
+    if size and families and "df" in next(iter(families[0].conventions)):
+        arities = {len(families[0].slots(convention)) for convention in families[0].conventions}
+        extra = list(size.children) if size.kind == "tuple" else [size]
+        if len(arguments) not in arities or not arguments:
+            arguments, size = [*extra, *arguments], NONE
+    elif size.kind == "tuple" and spelling in ("N", "TN") and len(arguments) == 2:
+        spelling, arguments, size = "TN", [*arguments, *size.children], NONE
+    keywords = [x[0].value for x in arguments if x.kind == "relation" and x[0].kind == "symbol"]
+    arguments = [x[1] if x.kind == "relation" else x for x in arguments]
+    words = " ".join(_spelling(word) for word in keywords)
+    return whole.become(
+        "law", f"{spelling}:{words}" if words else spelling, variate, size, *arguments
+    )
+
+
+def bare_law(notation: Notation, tree: Node) -> Node | None:
+    """The right side of `~`, where any name is a law, and may be cut off by an indicator."""
+    factors = list(tree.children) if tree.kind == "product" else [tree]
+    names = []
+    while factors and plain_name(factors[0]):
+        names.append(factors.pop(0))
+    if not names:
+        return None
+    name, lower, upper = _parts(names[-1])
+    name = "".join(plain_name(x) for x in names[:-1]) + name
+    name += upper.value if families_spelt(_spelling(name) + upper.value) else ""
+    bracket = factors.pop(0) if factors and is_bracket(factors[0]) else NONE
+    if not bracket and not families_spelt(_spelling(name)):
+        raise NotationError(f"`{_spelling(name)}` is not a law that propto knows")
+    law = _law(notation, tree, name, lower, bracket and bracket[0])
+    if not factors:
+        return law
+    rest = notation.read(tree.become("product", " " * (len(factors) - 1), *factors))
+    if rest.kind != "indicator" or law.value != "N" or len(law.children) != 4:
+        raise NotationError("what follows the law is not understood")
+    return _truncated(law, rest[0])
+
+
+def _truncated(law: Node, condition: Node) -> Node:
+    infinity = Node("symbol", "\\infty")
+    lower, upper = Node("neg", "", (infinity,)), infinity
+    if condition[0].kind == "relation":
+        lower, upper = condition[0][0], condition[1]
+    elif condition.value in (">", "\\geq"):
+        lower = condition[1]
+    else:
+        upper = condition[1]
+    return law.become("law", "TN", *law.children, lower, upper)

@@ -1,0 +1,135 @@
+"""The closed list of what may be taken for granted, and the marks that transcripts confuse.
+
+Nothing here solves for whatever would make a line true.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from propto.expr import nodes as e
+from propto.expr.build import sum_over
+from propto.expr.nodes import Domain, Expr, ShapeError, Symbol
+from propto.notes.syntax import Node, NotationError
+from propto.reading.scopes import Scope
+from propto.reading.terms import key_of, names_in, stem
+
+if TYPE_CHECKING:
+    from propto.reading.lowering import Env, Lowering
+
+LOOK_ALIKES = (
+    ("\\gamma", "y", "Y", "r"),
+    ("\\rho", "p", "P"),
+    ("\\chi", "x", "X"),
+    ("\\nu", "v", "V"),
+    ("\\mu", "u"),
+    ("\\alpha", "a"),
+    ("\\beta", "B"),
+    ("\\eta", "n"),
+    ("\\tau", "t", "T"),
+    ("\\omega", "w", "W"),
+    ("\\kappa", "k", "K"),
+    ("\\Delta", "N"),
+    ("\\phi", "\\varphi"),
+    ("\\epsilon", "\\varepsilon"),
+    ("\\theta", "\\vartheta"),
+    ("\\sigma", "\\delta"),
+    ("s", "S"),
+    ("z", "Z"),
+)
+
+
+def look_alike(scope: Scope, node: Node) -> Node | None:
+    """The symbol of the model that a stranger resembles, or is with an index too many."""
+    bodies = [x.body for x in scope.declarations.values()]
+    known = {key_of(x): x for body in bodies for x in body.walk() if x.kind == "symbol"}
+    key, letter = key_of(node), stem(node.value)
+    if key in known or key in scope.definitions or not node.value.startswith(letter):
+        return None
+    letters = [letter, *(x for group in LOOK_ALIKES if letter in group for x in group)]
+    for count in (key[1], key[1] - 1):
+        for other in letters if count > 0 or not key[1] else ():
+            name = other + node.value[len(letter) :]
+            if (name, count) in known:
+                return node.become("symbol", name, *node.children[:count])
+    return None
+
+
+def _sample_mean(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str] | None:
+    name, table = stem(node.value), lowering.symbols
+    label = node.value.partition("_")[2].strip("{}")
+    if not node.value.startswith("\\bar"):
+        return None
+    count = len(label.split()) if "\\bullet" in label else len(node.children) + 1
+    if label and "\\bullet" not in label and label not in ("n", "N"):
+        name = f"{name}_{label}"
+    if (name, count) not in table.keys and not (count == 1 and table.kinds.get((name, 0)) == "C"):
+        return None
+    plates = (
+        table[name, count].plates if (name, count) in table.keys else table.shape((name, 0))[:1]
+    )
+    kept = [x == "." for x in label.split()] if "\\bullet" in label else _shared(node, count)
+    given, inner, letters, averaged = iter(node.children), env, [], []
+    for place, (keep, size) in enumerate(zip(kept, plates, strict=True)):
+        letters.append(next(given) if keep else Node("symbol", "ijkl"[place] + "'"))
+        if not keep:
+            averaged.append(Symbol(letters[-1].value, Domain.INDEX, levels=size))
+            inner = inner.bind(key_of(letters[-1]), averaged[-1])
+    mean = sum_over(averaged, lowering.lower(Node("symbol", name, tuple(letters)), inner))
+    for index in averaged:
+        mean = mean / (index.levels or e.ONE)
+    return mean, f"{node.value} is the mean of {name}"
+
+
+def _shared(node: Node, count: int) -> list[bool]:
+    """ȳ_j from y_ij keeps the place that j has in the alphabet."""
+    places = {"ijkl".find(x.value) for x in node.children}
+    if len(places) == count - 1 and all(0 <= place < count for place in places):
+        return [place in places for place in range(count)]
+    return [False] + [True] * (count - 1)
+
+
+def _least_squares(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str] | None:
+    name = stem(node.value)
+    if node.value != f"\\hat{{{name}}}" or node.children:
+        return None
+    for declaration in lowering.scope.declarations.values():
+        law = declaration.body
+        if (
+            declaration.is_law
+            and len(law.children) == 4
+            and law[2].kind == "mul"
+            and law[2][-1].value == name
+        ):
+            if len(law[2].children) == 2 and law[3].has("identity") or len(names_in(law[3])) == 1:
+                design, response = (lowering.lower(x, env) for x in (law[2][0], law[0]))
+                if not design.is_scalar:
+                    estimate = e.Inverse(design.T * design) * design.T * response
+                    return estimate, f"{node.value} is the least-squares estimate"
+    return None
+
+
+ASSUMPTIONS: tuple[Callable[[Lowering, Node, Env], tuple[Expr, str] | None], ...] = (
+    _sample_mean,
+    _least_squares,
+)
+
+
+def assumed(lowering: Lowering, node: Node, env: Env) -> Expr | None:
+    """The customary meaning of a symbol that the notes never define."""
+    from propto.reading.lowering import Origin
+
+    if not node.value.startswith(("\\bar", "\\hat")) or key_of(node) in lowering.symbols.declared:
+        return None
+    if node.value in names_in(*(x.body for x in lowering.scope.declarations.values())):
+        return None
+    for assumption in ASSUMPTIONS:
+        try:
+            found = assumption(lowering, node, env)
+        except (NotationError, ShapeError):
+            continue
+        if found and found[0].shape.matches(lowering.symbols.shape(key_of(node))):
+            indices = tuple(lowering.lower(x, env) for x in node.children)
+            return lowering.named(node.value, found[0], Origin("assumption", found[1]), indices)
+    return None

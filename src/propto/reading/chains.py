@@ -1,0 +1,257 @@
+"""A document as a sequence of chains of relations, each with the words around it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from propto.families.table import FAMILIES, JOINT_FAMILIES, families_spelt
+from propto.notes import rows
+from propto.notes.document import Document, Formula, Heading, Hint, Prose, Span
+from propto.notes.layout import Lexeme, latex_of, lexemes
+from propto.notes.parser import parse
+from propto.notes.syntax import NONE, Node, NotationError
+from propto.notes.vocabulary import ABBREVIATIONS, OPERATORS
+
+MOST_LEXEMES = 6000
+_CONTEXT = 240
+_SPELLINGS = frozenset(
+    spelling.lower().replace("-", "") + "("
+    for family in (*FAMILIES, *JOINT_FAMILIES)
+    for spelling in family.spellings
+    if len(spelling) > 2
+) | {"inv-gamma(", "inverse-gamma(", "inv-wishart(", "tr(", "pr(", "vec(", "erf(", "corr("}
+
+
+@dataclass(eq=False)
+class Side:
+    items: tuple[Lexeme, ...]
+    relation: str
+    """The relation before it; empty for the first side."""
+    span: Span
+    parsed: Node = NONE
+    problem: str | None = None
+    readings: tuple[Node, ...] = ()
+    """What it may mean, the likeliest first; filled in once the document's notation is known."""
+
+    @property
+    def tree(self) -> Node:
+        return self.readings[0] if self.readings else NONE
+
+    @property
+    def latex(self) -> str:
+        return latex_of(self.items)
+
+    def span_of(self, node: Node) -> Span:
+        chosen = self.items[node.first : node.last] or self.items
+        return Span(min(x.start for x in chosen), max(x.end for x in chosen))
+
+
+@dataclass(eq=False)
+class Chain:
+    sides: list[Side]
+    position: int
+    section: int
+    formula: int
+    display: bool
+    label: str = ""
+    role: str = ""
+    remark: str = ""
+    offset: int = 0
+    """Where it stands in `Notes.prose`."""
+    before: str = ""
+    after: str = ""
+    silenced: bool = False
+
+    @property
+    def head(self) -> Node:
+        return self.sides[0].tree
+
+    @property
+    def relations(self) -> list[str]:
+        return [side.relation for side in self.sides[1:]]
+
+
+@dataclass
+class Notes:
+    document: Document
+    chains: list[Chain] = field(default_factory=list)
+    prose: str = ""
+    """The running text, with each formula between dollars; a display is `$$`."""
+    sections: list[int] = field(default_factory=lambda: [0])
+    """Where each section starts in `prose`."""
+    words: frozenset[str] = frozenset()
+    unreadable: list[tuple[Span, str]] = field(default_factory=list)
+
+
+def read_side(items: Sequence[Lexeme], relation: str, span: Span, words: Collection[str]) -> Side:
+    items = tuple(_glue_law_names(items))
+    if items:
+        span = Span(min(x.start for x in items), max(x.end for x in items))
+    side = Side(items, relation, span)
+    try:
+        if not items:
+            raise NotationError("one side is empty")
+        side.parsed = parse(items, words)
+    except NotationError as error:
+        side.problem = str(error)
+    return side
+
+
+def _glue_law_names(items: Sequence[Lexeme]) -> Iterator[Lexeme]:
+    """`\\text{Inv-}\\chi^2`, `\\ln \\mathcal{N}` and `N^+` are each one name."""
+    position = 0
+    while position < len(items):
+        first, length = items[position], 1
+        text = first.text
+        if (
+            first.style in ("word", "prose")
+            or text in ("\\log", "\\chi", "N", "C", "W", "I")
+            or (text.startswith("\\mathcal"))
+        ):
+            name = ""
+            for count, item in enumerate(items[position : position + 9], 1):
+                name += re.sub(r"\\math\w+|[\\{}^]", "", item.text)
+                ends = [x.text for x in items[position + count : position + count + 1]]
+                chi = "chi" in name and name[-1] == "2"
+                balanced = sum((x.text == "{") - (x.text == "}") for x in items[position:][:count])
+                plain_log = name == "logN" and item.text == "N"
+                if count > 1 and not balanced and (ends == ["("] or chi) and not plain_log:
+                    if families_spelt(name) and item.text not in ("^", "_") and "_" not in name:
+                        if len(name) > 2 or name[-1] == "+":
+                            text, length = name, count
+        if length > 1:
+            first = first._replace(text=text, end=items[position + length - 1].end, style="word")
+        elif first.style == "prose" and families_spelt(text):
+            first = first._replace(style="word")
+        yield first
+        position += length
+
+
+def _displays(
+    document: Document,
+) -> Iterator[tuple[Formula, list[Lexeme]] | Prose | Heading | Hint]:
+    """The parts, with a display that opens with + or × joined to the one just before it."""
+    held: tuple[Formula, list[Lexeme]] | None = None
+    for part in document.parts:
+        if isinstance(part, Prose) and held and not part.text.strip():
+            continue
+        if not isinstance(part, Formula):
+            yield from [held] if held else []
+            held = None
+            yield part
+            continue
+        try:
+            if len(part.tokens) > MOST_LEXEMES * 8:
+                raise NotationError(f"it has more than {MOST_LEXEMES * 8} tokens")
+            items = lexemes(part.tokens)
+        except NotationError as error:
+            part, items = Formula((), part.span, part.display, str(error)), []
+        if held and held[1] and items and part.display and _runs_on(held[1], items):
+            held[1].extend([items[0]._replace(text="\\\\", style=""), *items])
+            continue
+        yield from [held] if held else []
+        held = (part, items)
+    yield from [held] if held else []
+
+
+def _runs_on(before: list[Lexeme], items: list[Lexeme]) -> bool:
+    opening = next((x.text for x in items if x.text not in ("&", "\\quad")), "")
+    if before[-1].text in OPERATORS - {"*"}:
+        return True
+    return opening in OPERATORS and (opening != "-" or len(rows.Statement(items).sides) == 1)
+
+
+def _known_words(formulas: list[list[Lexeme]]) -> frozenset[str]:
+    """Names set upright somewhere, and runs of capitals that are defined."""
+    found = set(ABBREVIATIONS | _SPELLINGS)
+    for items in formulas:
+        found.update(x.text for x in items if x.style == "word" and len(x.text) > 2)
+        opening = re.match(r"[A-Z]{3,}(?=[=_(])", "".join(x.text for x in items[:8]))
+        if opening and len({*opening[0]} & {*"XYAB"}) < 2 and not any(x.style for x in items[:3]):
+            found.add(opening[0])
+    text = "\n".join("".join(x.text for x in items) for items in formulas)
+    return frozenset(found | set(re.findall(r"\\sim(IG|NG|IW|NIG|NIW|MN|TN|NB|Ga|Be|Po)\(", text)))
+
+
+def read_chains(document: Document) -> Notes:
+    parts = list(_displays(document))
+    notes = Notes(document, words=_known_words([p[1] for p in parts if isinstance(p, tuple)]))
+    text: list[str] = []
+    length, silence = 0, False
+    ends: list[int] = []
+    for number, part in enumerate(parts):
+        if isinstance(part, Heading):
+            notes.sections.append(length)
+            piece = f"\n\n{part.text}\n\n"
+        elif isinstance(part, Hint):
+            ignored = part.text.strip().lower().startswith("ignore")
+            silence, piece = silence or ignored, "" if ignored else f" {part.text}. "
+        elif isinstance(part, Prose):
+            piece = part.text
+        else:
+            formula, items = part
+            inline = not formula.display or len(items) < 12
+            piece = f"${latex_of(items)}$" if inline else " $$ "
+            if formula.problem:
+                notes.unreadable.append((formula.span, formula.problem))
+            count = len(notes.chains)
+            _add_chains(notes, formula, items, number, length, silence)
+            ends += [length + len(piece)] * (len(notes.chains) - count)
+            silence = silence and not (formula.display or len(notes.chains) > count)
+        text.append(piece)
+        length += len(piece)
+    notes.prose = "".join(text)
+    for chain, end in zip(notes.chains, ends, strict=True):
+        chain.before = notes.prose[max(chain.offset - _CONTEXT, 0) : chain.offset]
+        chain.after = notes.prose[end : end + _CONTEXT]
+    return notes
+
+
+def _add_chains(
+    notes: Notes, formula: Formula, items: list[Lexeme], number: int, offset: int, silence: bool
+) -> None:
+    section = len(notes.sections) - 1
+    for statement in rows.statements(items):
+        pieces = statement.sides
+        if len(pieces) == 1 and not (formula.display and pieces[0][1]):
+            continue
+        if any(len(piece) > MOST_LEXEMES for _, piece in pieces):
+            notes.unreadable.append((formula.span, f"a side has more than {MOST_LEXEMES} tokens"))
+            continue
+        sides = [
+            read_side(piece, mark.text, Span(mark.start, mark.end), notes.words)
+            if mark
+            else read_side(piece, "", formula.span, notes.words)
+            for mark, piece in pieces
+        ]
+        if not sides[0].items:
+            earlier = (
+                x for x in notes.chains[:-9:-1] if x.section == section and x.role != "aside"
+            )
+            main = next((x for x in earlier if x.display == formula.display), None)
+            if main and not silence and (formula.display or number - main.formula < 3):
+                main = next(x for x in notes.chains[-8:] if x is main or _leads(x, main, sides[1]))
+                main.sides += sides[1:]
+                continue
+        notes.chains.append(
+            Chain(
+                sides,
+                len(notes.chains),
+                section,
+                number,
+                formula.display,
+                statement.label,
+                statement.role,
+                statement.remark,
+                offset,
+                silenced=silence,
+            )
+        )
+
+
+def _leads(chain: Chain, last: Chain, continuation: Side) -> bool:
+    """Whether a ∝ resumes this chain rather than a side definition in the same display."""
+    resumes = continuation.relation == "\\propto" and "\\propto" in chain.relations
+    return resumes and chain.formula == last.formula and "\\propto" not in last.relations

@@ -1,0 +1,430 @@
+"""What `p(a | b)` means: a density of the scope's model, or of an arbitrary joint law."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from propto.expr import nodes as e
+from propto.expr.build import exp, multiply_all, sum_over
+from propto.expr.nodes import Domain, Expr, ShapeError, Symbol
+from propto.expr.traverse import substitute
+from propto.families import table as families
+from propto.model.densities import density, kernel
+from propto.model.model import Model, ModelError, Variable
+from propto.notes.syntax import NONE, Node, NotationError
+from propto.reading.laws import variables_of
+from propto.reading.terms import factors_of, key_of, members, stem, subject_of
+
+if TYPE_CHECKING:
+    from propto.reading.lowering import Env, Lowering
+
+_DATA_WORDS = ("\\mathrm{data}", "\\mathrm{Data}", "D", "\\mathcal{D}")
+_OF_THE_MODEL = re.compile(r"\[\]|p|P|Pr|\\mathbb\{P\}|f|\\pi|\\xi|p\^\{\*\}|[fpP]_\{.*\}")
+_COMPONENTS = 2
+
+
+@dataclass
+class ScopeModel:
+    """The declarations that could be lowered."""
+
+    variables: dict[str, Variable] = field(default_factory=dict)
+    problems: dict[str, Exception] = field(default_factory=dict)
+    model: Model = field(default_factory=lambda: Model(()))
+    unnormalised: set[Symbol] = field(default_factory=set)
+
+    def ancestors(
+        self, symbols: set[Symbol], stopping_at: set[Symbol] | None = None
+    ) -> set[Symbol]:
+        found = set(symbols)
+        for variable in reversed(self.model.variables):
+            if variable.symbol in found and variable.symbol not in (stopping_at or ()):
+                found |= variable.parents
+        return found
+
+    @property
+    def leaves(self) -> list[Symbol]:
+        """The variables with no children: the data, if the model has unknowns at all."""
+        return [x.symbol for x in self.model.variables if not self.model.children(x.symbol)]
+
+
+def scope_model(lowering: Lowering) -> ScopeModel:
+    """Built once a scope. While it is being built, a prior may use the likelihood before it."""
+    from propto.reading.lowering import Env, Mode
+
+    scope = lowering.scope
+    if scope.model is not None:
+        assert isinstance(scope.model, ScopeModel)
+        return scope.model
+    built = scope.model = ScopeModel()
+    for declaration in dict.fromkeys(scope.declarations.values()):
+        own = lowering.varied(
+            mode=Mode(), free=frozenset(), overrides={}, position=declaration.chain.position
+        )
+        try:
+            found = dict(zip(declaration.names, variables_of(own, declaration, Env()), strict=True))
+            found = {
+                name: x for name, x in found.items() if scope.declarations.get(name) is declaration
+            }
+            built.model = Model((*built.model.variables, *found.values()))
+        except (NotationError, ShapeError, ModelError) as error:
+            built.problems.update(dict.fromkeys(declaration.names, error))
+            continue
+        built.variables.update(found)
+        built.unnormalised.update(
+            x.symbol
+            for x in found.values()
+            if not declaration.normalised
+            or x.law.family is families.IMPROPER
+            and declaration.is_law
+            and len(declaration.body.children) == 2
+        )
+    return built
+
+
+@dataclass
+class Query:
+    """A density as a question to the model."""
+
+    targets: list[Symbol] = field(default_factory=list)
+    given: set[Symbol] = field(default_factory=set)
+    values: dict[Symbol, Expr] = field(default_factory=dict)
+    members: dict[Symbol, e.Indexed] = field(default_factory=dict)
+    """The targets of which one member is meant."""
+    below: Node = NONE
+    """For a probability, the condition such as X ≤ x."""
+    guessed: bool = False
+
+
+def variable_named(lowering: Lowering, name: str) -> Variable | None:
+    """The variable of which this is the name, or a value: x for X, θ' or θ̂ for θ."""
+    variables = scope_model(lowering).variables
+    if name in lowering.scope.declarations:
+        return variables.get(name)
+    if any(key[0] == name for key in lowering.scope.definitions) and not name.startswith("\\hat"):
+        return None
+    plain = re.sub(r"\\hat\{(.*?)\}(?=_|$)|'$", r"\1", name)
+    swapped = plain.swapcase() if not plain.startswith("\\") else plain
+    return variables.get(plain) or (
+        variables.get(swapped) if plain not in lowering.scope.constants else None
+    )
+
+
+def _entries(node: Node) -> list[Node]:
+    """A list, in which `φ Y` is two names with the comma lost."""
+    found = [y for x in node.children for y in members(x)]
+    return [
+        y for x in found for y in (factors_of(x) if all(map(subject_of, factors_of(x))) else (x,))
+    ]
+
+
+def _refer(
+    lowering: Lowering, entry: Node, env: Env, query: Query, default: Variable | None
+) -> Variable | None:
+    """The variable that an argument speaks of; its value goes into the query."""
+    name, value = entry, entry
+    if entry.kind == "relation":
+        name, value = entry[0], entry[1]
+    subject = subject_of(name)
+    if subject and lowering.mode.look_alikes and (meant := lowering.look_alike(subject.symbol)):
+        subject = subject._replace(symbol=meant)
+    variable = (
+        variable_named(lowering, subject.symbol.value)
+        if subject and not subject.transform
+        else None
+    )
+    if variable is None or subject is None:
+        if default is not None and entry.kind != "relation" and not default.indices:
+            query.values[default.symbol] = lowering.lower(value, env)
+            return default
+        return None
+    symbol = variable.symbol
+    if subject.squared != symbol.name.endswith("^2"):
+        return None
+    if entry.kind == "relation" and entry.value != "=":
+        query.below = entry
+    elif (
+        symbol.plates
+        and subject.symbol.children
+        and name.kind != "array"
+        and not lowering.mode.arrays
+    ):
+        indices = tuple(lowering.lower(x, env) for x in subject.symbol.children)
+        if len(indices) != len(symbol.plates):
+            return None
+        query.members[symbol] = e.Indexed(symbol, indices)
+        if entry.kind == "relation" or subject.symbol.value != symbol.name.removesuffix("^2"):
+            query.values[symbol] = lowering.lower(value, env)
+    elif not symbol.plates:
+        if subject.symbol.children and name.kind != "array":
+            return None
+        query.values[symbol] = lowering.lower(value, env) if name.kind != "array" else symbol
+    elif subject.symbol.value != symbol.name.removesuffix("^2"):
+        other = lowering.symbols[subject.symbol.value, len(symbol.plates)]
+        query.values[symbol] = replace(other, plates=symbol.plates)
+    return variable
+
+
+def _query(lowering: Lowering, node: Node, env: Env) -> Query | None:
+    built, query = scope_model(lowering), Query()
+    label = node.value.partition("_{")[2][:-1]
+    labels = (
+        [variable_named(lowering, x) for x in re.split("[,|]", label.replace("\\mid", "|"))]
+        if label
+        else []
+    )
+    entries = (
+        _entries(node[0])
+        if len(node[0].children) > 1 or not node[0][0].kind == "mul"
+        else [node[0][0]]
+    )
+    if not _OF_THE_MODEL.fullmatch(node.value) or not all(labels):
+        return None
+    for place, entry in enumerate(entries):
+        default = labels[place] if place < len(labels) else None
+        if entry.value in _DATA_WORDS and entry.value not in built.variables:
+            query.targets += built.leaves
+            continue
+        variable = default and not default.indices and entry.kind != "relation" and default
+        if variable:
+            query.values[variable.symbol] = lowering.lower(entry, env)
+        elif not (variable := _refer(lowering, entry, env, query, default)):
+            return None
+        query.targets.append(variable.symbol)
+    for entry in _entries(node[1]):
+        condition_on(lowering, entry, env, query)
+    query.given -= set(query.targets)
+    return query if query.targets else None
+
+
+def condition_on(lowering: Lowering, entry: Node, env: Env, query: Query) -> None:
+    built = scope_model(lowering)
+    if entry.kind == "everything":
+        query.given.update(x.symbol for x in built.model.variables)
+    elif entry.value in _DATA_WORDS and entry.value not in built.variables:
+        query.given.update(built.leaves)
+    elif variable := _refer(lowering, entry, env, query, None):
+        query.given.add(variable.symbol)
+    elif entry.kind == "relation":
+        value = lowering.lower(entry[1], env)
+        constant = lowering.lower(entry[0], env)
+        if entry.value != "=" or not isinstance(constant, Symbol):
+            raise NotationError("a condition is not understood")
+        query.values[constant] = value
+        query.given.add(constant)
+    elif subject := subject_of(entry):
+        plain = re.sub(r"^\\hat\{(.*?)\}(?=_|$)", r"\1", subject.symbol.value)
+        if (
+            plain != subject.symbol.value
+            and plain in lowering.scope.constants
+            and entry.kind != "array"
+        ):
+            constant = lowering.symbols[plain, 0]
+            query.values[constant] = lowering.symbol(
+                subject.symbol, env, constant.name.endswith("^2")
+            )
+            query.given.add(constant)
+            return
+        named = lowering.symbols.keys & {(subject.symbol.value, count) for count in range(4)}
+        query.given.update(lowering.symbols[key] for key in named)
+        if subject.key in lowering.scope.definitions:
+            used = lowering.lower(entry, env).free_symbols & {
+                x.symbol for x in built.model.variables
+            }
+            query.given.update(used)
+            query.guessed |= len(used) > 1 or any(x.plates for x in used)
+        elif subject.symbol.value not in lowering.scope.constants:
+            query.guessed |= stem(subject.symbol.value) not in (
+                "m",
+                "M",
+                "H",
+                "I",
+                "\\mathcal{M}",
+            ) or bool(lowering.scope.reading.ledger.rivals)
+    else:
+        query.guessed = True
+
+
+def answerable(lowering: Lowering, query: Query) -> bool:
+    """Whether every symbol that would have to be averaged over has a law."""
+    built = scope_model(lowering)
+    random = {x.symbol for x in built.model.variables}
+    upstream = built.ancestors({*query.targets, *(query.given & random)})
+    direct = built.ancestors(set(query.targets), query.given)
+    below = any(built.ancestors({x}) & set(query.targets) for x in query.given & random)
+    lawless = {
+        x
+        for x in (upstream if below else direct) - random - query.given
+        if x.name.removesuffix("^2") in lowering.symbols.random
+    }
+    return not lawless and not any(
+        name in lowering.scope.declarations and set(query.targets) & _uses(lowering, name)
+        for name in built.problems
+        if below or len(query.given) > 1
+    )
+
+
+def _uses(lowering: Lowering, name: str) -> set[Symbol]:
+    from propto.reading.terms import keys_in
+
+    body = lowering.scope.declarations[name].body
+    return {lowering.symbols[key] for key in keys_in(body) if key in lowering.symbols.declared}
+
+
+def model_density(
+    lowering: Lowering, node: Node, env: Env, also: frozenset[str] = frozenset()
+) -> tuple[Expr, Query] | None:
+    """The density and the query behind it, given `also` as well; None if the model cannot say."""
+    from propto.reading.lowering import Origin
+
+    query = _query(lowering, node, env)
+    if query is None:
+        return None
+    built = scope_model(lowering)
+    query.given |= {x.symbol for name, x in built.variables.items() if name in also} - set(
+        query.targets
+    )
+    if not answerable(lowering, query):
+        return None
+    value, exact = _answer(lowering, built, query, env)
+    kind = "guess" if query.guessed else "model" if exact else "loose"
+    return lowering.named(
+        node.value, localised(lowering, value, env, query.values), Origin(kind)
+    ), query
+
+
+def _answer(lowering: Lowering, built: ScopeModel, query: Query, env: Env) -> tuple[Expr, bool]:
+    model, targets = built.model, query.targets
+    random = {x.symbol for x in model.variables}
+    given = query.given & random
+    forward = not any(built.ancestors({x}) & set(targets) for x in given)
+    first = model[targets[0]]
+    direct = len(targets) == 1 and forward and first.parents & random <= given
+    exact = (
+        not (built.ancestors({*targets}, given) - given) & built.unnormalised if forward else True
+    )
+    if query.below:
+        return _probability(lowering, density(model, targets, given), first, query, env), exact
+    if direct and targets[0] in query.members:
+        member = query.members[targets[0]]
+        x = query.values.pop(targets[0], member)
+        indices = dict(zip(first.indices, member.indices, strict=True))
+        law = first.law.family(
+            *(substitute(parameter, indices) for parameter in first.law.parameters)
+        )
+        if first.law.family is families.IMPROPER:
+            return exp(substitute(first.law.parameters[0], indices)), exact
+        return exp(law.log_density(x)), exact
+    if set(targets) & set(query.members):
+        if any(x in query.values for x in query.members) or not given >= random - set(targets):
+            raise NotationError("the marginal law of one member of an array is not worked out")
+        return kernel(model, targets, given), False
+    if any(x in query.values for x in query.members):
+        raise NotationError("conditioning on one member of an array is not worked out")
+    query.guessed |= bool(query.members) and not forward
+    return density(model, targets, given), exact
+
+
+def _probability(
+    lowering: Lowering, value: Expr, variable: Variable, query: Query, env: Env
+) -> Expr:
+    x, relation = variable.symbol, query.below
+    if (
+        len(query.targets) > 1
+        or x.plates
+        or not x.is_scalar
+        or relation.value not in ("<", "\\leq", ">", "\\geq")
+    ):
+        raise NotationError("this probability is not worked out")
+    limit = lowering.lower(relation[1], env)
+    if x in limit.free_symbols:
+        raise NotationError("this probability is not worked out")
+    lower, upper = variable.law.bounds
+    if x.domain.discrete:
+        strict = relation.value in ("<", "\\geq")
+        below: Expr = e.Sum(x, value, lower or e.ZERO, limit - 1 if strict else limit)
+    else:
+        start = e.ZERO if x.domain in (Domain.POSITIVE, Domain.UNIT) else -e.INFINITY
+        below = e.Integral(x, value, lower or start, limit)
+    if isinstance(limit, Symbol):
+        lowering.restrict(limit, x.domain, lower, upper)
+    return below if relation.value in ("<", "\\leq") else 1 - below
+
+
+def localised(lowering: Lowering, value: Expr, env: Env, values: dict[Symbol, Expr]) -> Expr:
+    """A formula of the model at these values, and at those that enclosing functions have bound."""
+    bound = {}
+    for key, there in env.values:
+        symbol = lowering.symbols[key] if key in lowering.symbols.keys else None
+        if (
+            symbol is not None
+            and symbol in value.free_symbols
+            and symbol.domain is not Domain.INDEX
+        ):
+            same = (key in env.squares) == (key in lowering.symbols.squared)
+            bound[symbol] = (
+                there if same else there ** (e.as_expr(2) if key not in env.squares else e.ONE / 2)
+            )
+    model = scope_model(lowering).model
+    for variable in model.variables:
+        there = values.get(variable.symbol)
+        if isinstance(there, Symbol) and there != variable.symbol and not there.plates:
+            lowering.restrict(there, variable.symbol.domain, *variable.law.bounds)
+    changes = {old: new for old, new in {**bound, **values}.items() if old != new}
+    if any(not old.shape.matches(new.shape) for old, new in changes.items()):
+        raise NotationError("a value has another shape than its variable")
+    return substitute(value, changes)
+
+
+# An arbitrary joint law
+
+
+def abstract_density(lowering: Lowering, node: Node, env: Env) -> Expr:
+    """A conditional of a mixture of product laws, whose marginals all have closed forms.
+
+    Its weights and parameters are arbitrary, so only the rules of probability survive it.
+    """
+    what, given = ([x for x in _entries(part) if x.kind != "everything"] for part in node.children)
+    if len(given) != len(_entries(node[1])):
+        raise NotationError("what the dot conditions on is not known")
+    law = "p" if _OF_THE_MODEL.fullmatch(node.value) else node.value
+
+    def joint(entries: list[Node]) -> Expr:
+        k = Symbol("\\kappa''", Domain.INDEX, levels=e.as_expr(_COMPONENTS))
+        weight = e.Opaque(f"{law} weight", (k,))
+        parts = [_component(lowering, entry, env, law, k) for entry in dict.fromkeys(entries)]
+        return sum_over([k], multiply_all([weight, *parts])) / sum_over([k], weight)
+
+    return joint(what + given) / joint(given) if given else joint(what)
+
+
+def _component(lowering: Lowering, entry: Node, env: Env, law: str, k: Symbol) -> Expr:
+    name, value = (
+        (entry[0], entry[1]) if entry.kind == "relation" and entry.value == "=" else (entry, entry)
+    )
+    subject = subject_of(name)
+    if subject is None:
+        raise NotationError("an argument of a density is not a variable")
+    label = subject.symbol.value.rstrip("'")
+    label = label.lower() if len(label) == 1 else label
+    x = lowering.lower(value, env)
+    indices = tuple(lowering.lower(i, env) for i in subject.symbol.children if name.kind != "array")
+    level = e.Opaque(f"{law} {label}", (k, *indices))
+    key = (
+        (label, 0)
+        if entry.kind == "relation" and (label, 0) in lowering.symbols.keys
+        else key_of(subject.symbol)
+    )
+    domain = Domain.POSITIVE if subject.squared else lowering.symbols[key].domain
+    if not x.is_scalar:
+        offset = x - e.Filled(level, *x.shape)
+        entries = x.shape.rows * x.shape.cols
+        return exp(-e.Trace(offset.T * offset) / 2) / (2 * e.PI) ** (entries / 2)
+    member = {
+        Domain.POSITIVE: families.GAMMA(2 + level, 1 + level),
+        Domain.UNIT: families.BETA(2 + level, 3 - level),
+        Domain.COUNT: families.POISSON(1 + 2 * level),
+        Domain.BINARY: families.BERNOULLI(level),
+    }.get(domain, families.NORMAL(2 * level, e.ONE))
+    return exp(member.log_density(x))

@@ -1,0 +1,135 @@
+"""The values that each symbol may take, from its law, the prose, and the places where it stands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from propto.expr.nodes import Domain
+from propto.families.family import JointFamily
+from propto.notes.syntax import Node
+from propto.reading.conventions import Conventions, with_variate
+from propto.reading.facts import Fact
+from propto.reading.terms import Key, factors_of, key_of, members, stem, subject_of
+
+_RANKS = ("variate", "parameter", "stated", "count", "unit", "positive")
+Evidence = Iterator[tuple[str, Node, Domain]]
+
+
+def solve_domains(
+    formulas: list[Node], facts: Iterable[Fact], kinds: Mapping[Key, str], conventions: Conventions
+) -> dict[Key, Domain]:
+    found = [("stated", fact.symbol, fact.domain) for fact in facts if fact.domain]
+    for node in dict.fromkeys(node for formula in formulas for node in formula.walk()):
+        found += (
+            _from_law(node, conventions, kinds) if node.kind == "law" else _from_use(node, kinds)
+        )
+    domains: dict[Key, Domain] = {}
+    for _, symbol, domain in sorted(found, key=lambda evidence: _RANKS.index(evidence[0])):
+        known = domains.setdefault(key_of(symbol), domain)
+        if known is Domain.POSITIVE and domain in (Domain.UNIT, Domain.COUNT, Domain.BINARY):
+            if not any(rank == "variate" and x == symbol for rank, x, _ in found):
+                domains[key_of(symbol)] = domain
+    return domains
+
+
+def _from_law(node: Node, conventions: Conventions, kinds: Mapping[Key, str]) -> Evidence:
+    law = with_variate(node)
+    fitting = [
+        form
+        for form in conventions.candidates(law)
+        if all(
+            slot.shape != "11" or kinds.get(key_of(argument), "S") == "S"
+            for slot, argument in zip(form.slots, law.children[2:], strict=True)
+        )
+    ]
+    if not fitting:
+        return
+    family = fitting[0].family
+    slots = family.variates if isinstance(family, JointFamily) else (family.variate,) * 9
+    for entry, slot in zip(members(law[0]) if law[0] else (), slots, strict=False):
+        if subject := subject_of(entry):
+            domain = Domain.POSITIVE if subject.squared else slot.domain
+            domain = {"log": Domain.POSITIVE, "logit": Domain.UNIT}.get(subject.transform, domain)
+            yield "variate", subject.symbol, domain
+    for argument, slot in zip(law.children[2:], fitting[0].slots, strict=True):
+        if slot.domain in (Domain.POSITIVE, Domain.POSITIVE_DEFINITE):
+            yield from (("parameter", x, y) for _, x, y in _positive(argument, kinds, sums=True))
+        elif slot.domain is not Domain.REAL and argument.kind == "symbol":
+            yield "parameter", argument, slot.domain
+
+
+def _positive(node: Node, kinds: Mapping[Key, str], sums: bool = False) -> Evidence:
+    """The symbols that must be positive, or positive definite, for the whole to be so."""
+    if node.kind == "symbol":
+        kind = kinds.get(key_of(node), "S")
+        yield "positive", node, Domain.POSITIVE_DEFINITE if kind == "M" else Domain.POSITIVE
+    elif node.kind == "mul":
+        factors = factors_of(node)
+        flanks = {x[0] for x in factors if x.kind == "transpose"}
+        for factor in factors:
+            if factor not in flanks and (not flanks or kinds.get(key_of(factor)) != "C"):
+                yield from _positive(factor, kinds, sums)
+    elif node.kind in ("div", "root", "kron") or (node.kind == "add" and sums):
+        for child in node.children:
+            yield from _positive(child, kinds, sums)
+    elif node.kind == "pow" and (
+        node[1].value != "2" or node[0].kind == "symbol" and sums and _is_scale(node[0])
+    ):
+        yield from _positive(node[0], kinds, sums)
+    elif (node.kind == "bars" or node.value == "det") and any(
+        kinds.get(key_of(x)) == "M" for x in node.walk()
+    ):
+        yield from _positive(node[0], kinds, True)
+
+
+def _is_scale(symbol: Node) -> bool:
+    return stem(symbol.value) not in ("x", "y", "z", "\\mu", "\\rho", "\\beta", "m")
+
+
+def _complement(node: Node) -> Evidence:
+    """1 − θ is positive only for a probability, and 1 − ρ² for a correlation."""
+    if (
+        node.kind == "add"
+        and len(node.children) == 2
+        and node[0].value == "1"
+        and node[1].kind == "neg"
+    ):
+        taken = node[1][0]
+        if taken.kind == "symbol":
+            yield "unit", taken, Domain.UNIT
+        elif taken.kind == "pow" and taken[0].kind == "symbol" and taken[1].value == "2":
+            yield "unit", taken[0], Domain.CORRELATION
+    elif node.kind in ("mul", "div"):
+        for child in node.children:
+            yield from _complement(child)
+
+
+def _from_use(node: Node, kinds: Mapping[Key, str]) -> Evidence:
+    if node.kind == "symbol" and stem(node.value) == "\\sigma" and node.value.count("_{") == 0:
+        yield "positive", node, Domain.POSITIVE
+    elif node.kind == "call" and node.value in ("factorial", "binomial"):
+        for argument in node.children:
+            for term in argument.children if argument.kind == "add" else (argument,):
+                term = term[0] if term.kind == "neg" else term
+                if term.kind == "symbol":
+                    yield "count", term, Domain.COUNT
+    elif (
+        node.kind == "call"
+        and node.value in ("logit", "normal_quantile")
+        and node[0].kind == "symbol"
+    ):
+        yield "unit", node[0], Domain.UNIT
+    elif node.kind == "call" and node.value in ("gamma", "digamma", "beta", "multigamma"):
+        for argument in node.children:
+            yield from _positive(argument, kinds, sums=True)
+    elif (
+        node.kind == "root"
+        or node.value == "log"
+        and node.kind == "call"
+        or (node.kind == "pow" and node[1].has("symbol", "div"))
+    ):
+        yield from _complement(node[0])
+        yield from _positive(node[0], kinds)
+    elif node.kind == "integral" and node[1].value == "0" and (subject := subject_of(node[0])):
+        if node[2].value in ("1", "\\infty"):
+            yield "unit", subject.symbol, Domain.UNIT if node[2].value == "1" else Domain.POSITIVE

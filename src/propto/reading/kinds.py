@@ -1,0 +1,250 @@
+"""Which symbols are scalars, columns or matrices, by propagating what each formula allows.
+
+Evidence is weighed in order: a formula that contradicts what is already settled is set aside as the
+outlier, and settles nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import product
+from typing import TypeAlias
+
+from propto.notes.syntax import Node
+from propto.reading.facts import Fact
+from propto.reading.signatures import signatures
+from propto.reading.terms import Key, factors_of, is_density, key_of, keys_in, stem, symbols_in
+
+Kinds: TypeAlias = frozenset[str]
+"""A subset of S (scalar), C (column), R (row) and M (matrix)."""
+
+_ANY: Kinds = frozenset("SCRM")
+_SYMBOL: Kinds = frozenset("SCM")
+_KIND = {(False, False): "S", (True, False): "C", (False, True): "R", (True, True): "M"}
+_TIMES = {"CR": "M", "RC": "S", "MM": "M", "MC": "C", "RM": "R"}
+_TIMES |= {"S" + kind: kind for kind in _ANY} | {kind + "S": kind for kind in _ANY}
+_MATRIX_LETTERS = ("\\Sigma", "\\Lambda", "\\Omega", "\\Phi", "\\Psi")
+
+
+class _Conflict(Exception):
+    pass
+
+
+@lru_cache(maxsize=1024)
+def _assignments(patterns: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
+    """The kinds of the patterns, for each way of making their letters 1 or more."""
+    letters = sorted(set("".join(patterns)) - {"1"})
+    found = []
+    for choice in product((False, True), repeat=len(letters)):
+        many = dict(zip(letters, choice, strict=True)) | {"1": False}
+        found.append(tuple(_KIND[many[x[0]], many[x[1]]] if x else "" for x in patterns))
+    return tuple(found)
+
+
+def is_keyed(node: Node) -> bool:
+    """Whether all its occurrences share one shape."""
+    information = node.kind == "apply" and stem(node.value) in ("I", "\\mathcal{I}", "J")
+    return node.kind == "symbol" or (
+        node.kind == "apply" and not is_density(node) and not information
+    )
+
+
+def _is_capital(name: str) -> bool:
+    letter = stem(name).lstrip("\\")
+    return letter[:1].isupper() and not letter.startswith("math")
+
+
+def has_matrices(tree: Node) -> bool:
+    return any(
+        node.bold
+        or node.kind in ("transpose", "identity", "filled", "matrix", "norm", "kron", "inner")
+        or (node.kind == "call" and node.value in ("trace", "det", "vec", "diag", "etr"))
+        or (node.kind == "symbol" and stem(node.value) in ("\\Sigma", "\\Lambda"))
+        or (
+            node.kind == "law"
+            and (
+                node[1]
+                or any(
+                    "dd" in x.parts[0][1:] or "k1" in (y for _, y in x.parts)
+                    for x in signatures(node)
+                    if x.parts
+                )
+                or node.value in ("MN", "MVN")
+            )
+        )
+        for node in tree.walk()
+    )
+
+
+class KindSolver:
+    def __init__(self) -> None:
+        self.kinds: dict[Key, Kinds] = {}
+        self.formulas: dict[Key, list[Node]] = {}
+        self._up: dict[Node, Kinds] = {}
+        self._changed: list[Key] = []
+
+    def possible(self, node: Node) -> Kinds:
+        if node not in self._up:
+            self._up[node] = self._possible(node)
+        return self._up[node]
+
+    def _possible(self, node: Node) -> Kinds:
+        if is_keyed(node):
+            return self.kinds.get(key_of(node), _SYMBOL)
+        if node.kind == "mul":
+            return self._prefixes(node)[-1]
+        found = frozenset(kinds[0] for _, kinds in self._options(node))
+        return found - {"S"} if node.kind in ("identity", "matrix", "filled") else found
+
+    def _prefixes(self, node: Node) -> list[Kinds]:
+        states = [frozenset("S")]
+        for factor in node.children:
+            pairs = (a + b for a in states[-1] for b in self.possible(factor))
+            states.append(frozenset(_TIMES[pair] for pair in pairs if pair in _TIMES))
+        if not states[-1] and all(map(self.possible, node.children)):
+            states[-1] = (
+                _ANY if any(x.kind == "transpose" for x in node.children[1:-1]) else states[-1]
+            )
+        return states
+
+    def _options(self, node: Node) -> list[tuple[tuple[Node, ...], tuple[str, ...]]]:
+        options = []
+        for result, parts in signatures(node):
+            nodes = tuple(part for part, _ in parts)
+            for kinds in _assignments((result, *(pattern for _, pattern in parts))):
+                if all(
+                    not k or k in self.possible(x) for x, k in zip(nodes, kinds[1:], strict=True)
+                ):
+                    options.append((nodes, kinds))
+        return options
+
+    def _narrow(self, node: Node, allowed: Kinds) -> None:
+        allowed &= self.possible(node)
+        if not allowed:
+            raise _Conflict
+        if is_keyed(node):
+            key = key_of(node)
+            current = self.kinds.get(key, _SYMBOL)
+            if not allowed & current:
+                raise _Conflict
+            if allowed & current != current:
+                self.kinds[key] = allowed & current
+                self._changed.append(key)
+            for child in node.children:
+                self._narrow(child, frozenset("S") if node.kind == "symbol" else _ANY)
+        elif node.kind == "mul":
+            states = self._prefixes(node)
+            for factor, before in zip(node.children[::-1], states[-2::-1], strict=True):
+                pairs = [a + b for a in before for b in self.possible(factor)]
+                pairs = [pair for pair in pairs if _TIMES.get(pair) in allowed]
+                if not pairs:
+                    return  # X aᵀb is well formed, but not from the left
+                self._narrow(factor, frozenset(pair[1] for pair in pairs))
+                allowed = frozenset(pair[0] for pair in pairs)
+        else:
+            wanted: dict[Node, set[str]] = {}
+            for nodes, kinds in self._options(node):
+                for part, kind in zip(nodes, kinds[1:], strict=True) if kinds[0] in allowed else ():
+                    wanted.setdefault(part, set()).update(kind or _ANY)
+            for part, found in wanted.items():
+                self._narrow(part, frozenset(found))
+
+    def attempt(self, node: Node, allowed: Kinds = _ANY) -> bool:
+        """Narrow a node and whatever follows from that; if anything conflicts, change nothing."""
+        saved = dict(self.kinds)
+        self._changed = []
+        try:
+            self._narrow(node, allowed)
+            while self._changed:
+                affected = {x: None for key in self._changed for x in self.formulas.get(key, ())}
+                self._changed, self._up = [], {}
+                for formula in affected:
+                    self._narrow(formula, _ANY)
+        except _Conflict:
+            self.kinds, self._up = saved, {}
+            return False
+        return True
+
+    def add(self, formula: Node) -> None:
+        for key in keys_in(formula):
+            self.formulas.setdefault(key, []).append(formula)
+        if not self.attempt(formula):
+            for key in keys_in(formula):
+                self.formulas[key].pop()
+
+    def prefer(self, node: Node, kinds: str) -> None:
+        current = self.possible(node)
+        if current & set(kinds) and not current <= set(kinds):
+            self.attempt(node, frozenset(kinds))
+
+
+def solve_kinds(formulas: list[Node], facts: Iterable[Fact]) -> dict[Key, str]:
+    solver = KindSolver()
+    for fact in facts:
+        solver.prefer(fact.symbol, fact.kinds)
+    nodes = list(dict.fromkeys(node for formula in formulas for node in formula.walk()))
+    for node in nodes:
+        if node.kind == "transpose" and node[0].kind == "symbol":
+            solver.prefer(node[0], "CM")
+    for formula in formulas:
+        solver.add(formula)
+    for node in nodes:
+        if node.kind in ("transpose", "norm") or (
+            node.kind == "call" and node.value in ("trace", "det", "vec")
+        ):
+            solver.prefer(node[0], "CMR" if node.kind != "call" else "M")
+        elif node.kind == "kron":
+            solver.prefer(node[0], "CMR")
+            solver.prefer(node[1], "CMR")
+        elif node.kind == "law" and node[1] and node[0]:
+            solver.prefer(node[0], "CM")
+    _by_custom(solver, [x for formula in formulas for x in formula.walk()], nodes)
+    return {key: next(k for k in "SCM" if k in kinds) for key, kinds in solver.kinds.items()}
+
+
+def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -> None:
+    """Where the formulas leave it open: bold is no scalar, and capitals among vectors are matrices."""
+    symbols = [node for node in nodes if is_keyed(node)]
+    bold = {x: None for x in occurrences if x.kind == "symbol" and x.bold}
+    for symbol in bold:
+        solver.prefer(symbol, "CM")
+    for node in nodes:  # a quadratic form is more likely than a product of matrices
+        if node.kind == "transpose" and node[0].kind == "add":
+            capitals = all(_is_capital(x.value) for x in symbols_in(node[0]))
+            solver.prefer(node[0], "M" if capitals else "C")
+    for symbol in symbols:
+        if stem(symbol.value) in _MATRIX_LETTERS[:3]:
+            solver.prefer(symbol, "M")
+    for _ in range(2):
+        for node in nodes:
+            parts = (
+                factors_of(node)
+                if node.kind == "mul"
+                else node.children[2:]
+                if node.kind == "law"
+                else ()
+            )
+            whole = node[0] if node.kind == "law" else node
+            if any("S" not in solver.possible(x) for x in (whole, *parts) if x and parts):
+                for part in parts:
+                    core = part[0] if part.kind in ("pow", "transpose") else part
+                    for symbol in factors_of(core):
+                        if (
+                            symbol.kind == "symbol"
+                            and _is_capital(symbol.value)
+                            and stem(symbol.value) not in "NJ"
+                        ):
+                            solver.prefer(symbol, "M")
+    by_name = {key_of(x): x for x in symbols}
+    for symbol in symbols:
+        plain = by_name.get((stem(symbol.value), len(symbol.children)))
+        if plain and symbol.value.startswith("\\hat") and "S" not in solver.possible(plain):
+            solver.prefer(symbol, "".join(solver.possible(plain)))
+    for symbol in sorted(
+        symbols,
+        key=lambda x: (_is_capital(x.value), stem(x.value) in ("\\beta", "w", "\\theta", "\\mu")),
+    ):
+        solver.prefer(symbol, "S")
+    for symbol in symbols:
+        solver.prefer(symbol, "M" if _is_capital(symbol.value) else "C")

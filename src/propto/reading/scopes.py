@@ -1,0 +1,369 @@
+"""A scope is a run of chains under one model, with what it inherits from earlier ones."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from propto.expr.nodes import Expr, Symbol
+from propto.notes.document import Document, Span
+from propto.notes.layout import lexemes
+from propto.notes.syntax import NONE, Node, NotationError
+from propto.notes.tokens import tokenize
+from propto.reading.chains import Chain, Notes, Side, read_chains, read_side
+from propto.reading.conventions import Conventions, Form
+from propto.reading.declarations import NEARBY, Declaration, Ledger, law_subject, placed
+from propto.reading.definitions import Definition, definitions_in, linked, solved_for
+from propto.reading.facts import Fact, formula_facts, prose_facts
+from propto.reading.lexicon import Lexicon, ranged_letter
+from propto.reading.notation import Notation, readings
+from propto.reading.symbols import Symbols, solve_symbols
+from propto.reading.terms import Key, is_density, key_of, keys_in, names_in, stem
+
+MOST_CHAINS = 150
+"""In one scope, and how far back it inherits: this keeps the cost linear in a long book."""
+_MEMORY = 40_000
+"""How many characters back the prose still counts."""
+
+
+class Reading:
+    """A document with its notation, definitions and declarations worked out."""
+
+    def __init__(self, document: Document, known: tuple[Symbol, ...] = ()) -> None:
+        """`known` are symbols whose shapes and domains come from outside the document."""
+        self.known = known
+        self.notes: Notes = read_chains(document)
+        self.chains = self.notes.chains
+        self.lexicon = Lexicon().learn(self.chains, known)
+        definitions: dict[str, list[Definition]] = {}
+        self.ranges: list[tuple[int, str, Node]] = []
+        self.facts = prose_facts(self.notes.prose, self.read_text)
+        self.threads: dict[Node, list[Chain]] = {}
+        for chain in self.chains:
+            for side in chain.sides:
+                self.read(side)
+            if len(chain.sides) < 2:
+                continue
+            for found in (*definitions_in(chain, self.lexicon), linked(chain)):
+                if found:
+                    definitions.setdefault(found.key[0], []).append(found)
+            self.facts += formula_facts(chain)
+            self._note_range(chain)
+            if chain.head and chain.role not in ("premise", "condition"):
+                self.threads.setdefault(chain.head, []).append(chain)
+        self.facts.sort(key=lambda fact: fact.offset)
+        self.ledger = Ledger(self.chains, definitions).read()
+
+    def read(self, side: Side) -> Side:
+        try:
+            if side.parsed:
+                side.readings = readings(side.parsed, self.lexicon, side.relation == "\\sim")
+        except NotationError as error:
+            side.problem = str(error)
+        return side
+
+    def read_text(self, latex: str, relation: str = "") -> Node:
+        try:
+            items = lexemes(tokenize(latex))
+        except ValueError:
+            return NONE
+        return self.read(read_side(items, relation, Span(0, 0), self.notes.words)).tree
+
+    def _note_range(self, chain: Chain) -> None:
+        if letter := ranged_letter(chain):
+            values = chain.sides[1].parsed
+            last = (values[0] if values.kind == "group" else values)[-1]
+            try:
+                size = Notation(self.lexicon).read(last)
+            except NotationError:
+                return
+            if size.kind in ("symbol", "number", "add"):
+                self.ranges.append((chain.position, letter, size))
+
+    def scopes(self) -> Iterator[Scope]:
+        def place(chain: Chain) -> tuple[int, int, int]:
+            return self.ledger.epoch(chain.position), chain.section, chain.position // MOST_CHAINS
+
+        for (epoch, _, _), group in groupby(self.chains, place):
+            chains = list(group)
+            shared = [x for x in chains if x.formula not in self.ledger.local]
+            if shared:
+                yield Scope(self, shared, epoch)
+            for formula, local in groupby(chains, lambda chain: chain.formula):
+                if formula in self.ledger.local:
+                    yield Scope(self, list(local), epoch, tuple(self.ledger.local[formula]))
+
+
+@dataclass(eq=False)
+class Scope:
+    reading: Reading
+    chains: list[Chain]
+    epoch: int
+    hypotheses: tuple[Declaration, ...] = ()
+    chosen: Mapping[str, Form] = field(default_factory=dict)
+    model: object = None
+    """The declarations once lowered."""
+    origins: dict[Expr, Any] = field(default_factory=dict)
+
+    def with_form(self, spelling: str, form: Form) -> Scope:
+        return replace(self, chosen={**self.chosen, spelling: form}, model=None)
+
+    @cached_property
+    def earlier(self) -> Scope | None:
+        """The same chains under the model before, to which notes often return without a word."""
+        return (
+            Scope(self.reading, self.chains, self.epoch - 1, (), self.chosen)
+            if self.epoch
+            else None
+        )
+
+    @cached_property
+    def conventions(self) -> Conventions:
+        start, end = self._offsets
+        remarks = " ".join(
+            f"{x.chain.sides[x.side].latex.lower()} written {x.chain.remark}."
+            for x in self.declarations.values()
+            if x.chain.remark
+        )
+        prose = self.reading.notes.prose[max(start - _MEMORY, 0) : end]
+        return Conventions(
+            " ".join(re.sub(r"\n\s*([-*] |\n)", " • ", prose).lower().split()) + ". " + remarks,
+            self.chosen,
+        )
+
+    def speaks_of(self, pattern: str) -> bool:
+        return re.search(pattern, self.conventions.prose) is not None
+
+    @cached_property
+    def constants(self) -> set[str]:
+        """The names in the laws that have no law themselves."""
+        return names_in(*(x.body for x in self.declarations.values())) - set(self.declarations)
+
+    def thread(self, head: Node) -> list[Chain]:
+        """The chains near here, under this model, that open with the same term."""
+        first, last = self.chains[0], self.chains[-1]
+        chains, epoch = self.reading.threads.get(head, []), self.reading.ledger.epoch
+        start = bisect_left(chains, first.position - 3 * NEARBY, key=lambda x: x.position)
+        end = bisect_right(chains, last.position, key=lambda x: x.position)
+        return [x for x in chains[start:end] if epoch(x.position) == epoch(first.position)]
+
+    @cached_property
+    def _offsets(self) -> tuple[int, int]:
+        sections = [*self.reading.notes.sections, len(self.reading.notes.prose)]
+        section = self.chains[0].section
+        start = max(sections[section], self.chains[0].offset - _MEMORY)
+        return start, min(sections[section + 1], self.chains[-1].offset + _MEMORY)
+
+    def _visible(self, definition: Definition) -> bool:
+        first, last, at = self.chains[0], self.chains[-1], definition.chain
+        if at.position > last.position:
+            near = at.position - last.position <= NEARBY
+            return near or (
+                at.section == last.section and at.position - last.position < MOST_CHAINS
+            )
+        if definition.setting or definition.optional:
+            return at.section == first.section
+        return first.position - at.position < MOST_CHAINS
+
+    @cached_property
+    def _inherited(self) -> tuple[dict[str, Declaration], dict[Key, list[Definition]]]:
+        """The declarations and definitions that the chains mention, and those that they do."""
+        ledger = self.reading.ledger
+        end = [*ledger.starts, len(self.reading.chains)][self.epoch + 1]
+        end = min(end, self.chains[-1].position + NEARBY)
+        positions = [x.chain.position for x in ledger.declarations]
+        window = ledger.declarations[
+            bisect_left(positions, end - 4 * MOST_CHAINS) : bisect_left(positions, end)
+        ]
+        latest = {name: x for x in (*window, *self.hypotheses) for name in x.names}
+        queue = sorted(names_in(*(side.tree for x in self.chains for side in x.sides)))
+        queue += [
+            name for name, x in latest.items() if x.chain.position >= ledger.starts[self.epoch]
+        ]
+        queue += [y for x in self.chains for y in self._subscripts(x)]
+        seen, declarations, definitions = set(queue), {}, {}
+        for name in queue:
+            more = set()
+            if name in latest:
+                declarations[name] = latest[name]
+                more |= names_in(latest[name].body)
+            else:
+                more |= {stem(name), name.swapcase()} & set(latest)
+            known = ledger.definitions.get(name, [])
+            near = bisect_right(
+                known, self.chains[-1].position + MOST_CHAINS, key=lambda x: x.chain.position
+            )
+            for definition in filter(self._visible, known[max(near - 40, 0) : near]):
+                definitions.setdefault(definition.key, []).append(definition)
+                more |= {key[0] for key in definition.uses}
+            queue += sorted(more - seen)
+            seen |= more
+        order = sorted(declarations, key=lambda name: declarations[name].chain.position)
+        return {name: declarations[name] for name in order}, definitions
+
+    @staticmethod
+    def _subscripts(chain: Chain) -> list[str]:
+        return [
+            x.value.partition("_{")[2][:-1]
+            for side in chain.sides
+            for x in side.tree.walk()
+            if is_density(x)
+        ]
+
+    @property
+    def declarations(self) -> dict[str, Declaration]:
+        return self._inherited[0]
+
+    @cached_property
+    def _sorted(self) -> tuple[dict[Key, list[Definition]], dict[Key, list[Definition]]]:
+        definitions: dict[Key, list[Definition]] = {}
+        settings: dict[Key, list[Definition]] = {}
+        found = [x for known in self._inherited[1].values() for x in known]
+        for definition in sorted(found, key=lambda x: (x.optional, x.chain.position)):
+            accepted = self._accepted(definition, definitions)
+            if accepted:
+                definitions.setdefault(accepted.key, []).append(accepted)
+            elif definition.head.kind == "symbol" and not definition.optional:
+                settings.setdefault(definition.key, []).append(definition)
+        return definitions, settings
+
+    @property
+    def definitions(self) -> dict[Key, list[Definition]]:
+        return self._sorted[0]
+
+    @property
+    def settings(self) -> dict[Key, list[Definition]]:
+        return self._sorted[1]
+
+    def _accepted(self, new: Definition, known: dict[Key, list[Definition]]) -> Definition | None:
+        """The definition as it can be used: turned round if its head is random; None if circular."""
+        if new.setting or (new.optional and new.key in known):
+            return None
+        name = new.key[0]
+        declared = names_in(*(x.body for x in self.declarations.values()))
+        if name in self.declarations:
+            others = [
+                key for key in new.uses if key[0] not in self.declarations and key not in known
+            ]
+            others = others if len(others) == 1 else [x for x in others if x[0] not in declared]
+            return (
+                solved_for(new, others[0])
+                if len(others) == 1 and new.head.kind == "symbol"
+                else None
+            )
+        if name not in declared and new.key not in self._used and new.head.kind == "symbol":
+            beside = [x for x in self.declarations.values() if x.chain.formula == new.chain.formula]
+            meant = [x for y in beside for x in names_in(y.body) if stem(x) == name != x]
+            if len(meant) == 1:  # Σ = σ²I beside a law that has Σ_β
+                return replace(new, head=new.head.become("symbol", meant[0]))
+        reached = self._reached(new.uses, known)
+        if new.key in reached:
+            return None
+        users = [x for x in self.declarations.values() if name in names_in(x.body)]
+        if users and new.chain.position > max(x.chain.position for x in users) + NEARBY // 2:
+            random = {key[0] for key in reached} & set(self.declarations)
+            if not random or len(new.uses) > 1:
+                return None
+        return None if any(set(x.names) & {key[0] for key in reached} for x in users) else new
+
+    @cached_property
+    def _used(self) -> frozenset[Key]:
+        sides = [side for x in self.chains for side in x.sides[x.head.kind == "symbol" :]]
+        return frozenset().union(*(keys_in(side.tree) for side in sides))
+
+    @staticmethod
+    def _reached(keys: frozenset[Key], known: dict[Key, list[Definition]]) -> set[Key]:
+        reached, queue = set(keys), list(keys)
+        for key in queue:
+            more = {used for x in known.get(key, ()) for used in x.uses} - reached
+            reached |= more
+            queue += more
+        return reached
+
+    def in_force(self, known: list[Definition], position: int) -> Definition:
+        """The latest before this place, unless that is far and a "where" clause follows."""
+        before = [x for x in known if x.chain.position <= position]
+        after = next((x for x in known if x.chain.position > position), None)
+        if not before:
+            return known[0]
+        if after and after.chain.position - position <= 5:
+            epoch = self.reading.ledger.epoch
+            stale = epoch(before[-1].chain.position) != epoch(position)
+            if (
+                stale
+                or position - before[-1].chain.position > NEARBY
+                and self._explains(after, position)
+            ):
+                return after
+        return before[-1]
+
+    def _explains(self, definition: Definition, position: int) -> bool:
+        between = self.reading.chains[position + 1].before[-60:].lower()
+        same = definition.chain.formula == self.reading.chains[position].formula
+        return same or "where" in between or "with" in between
+
+    @cached_property
+    def formulas(self) -> list[Node]:
+        """Everything that bears on shapes and domains, the model first."""
+        definitions = [x for known in self.definitions.values() for x in known]
+        found = [x.body for x in self.declarations.values()]
+        links: list[Node] = []
+        for chain in self.chains:
+            for number, side in enumerate(chain.sides):
+                if side.relation == "\\sim" and side.tree.kind == "law":
+                    found.append(placed(side.tree, law_subject(chain, number)[0]))
+                    continue
+                found.append(side.tree)
+                if (
+                    side.relation in ("=", ":=", "=:", "\\propto", "\\approx")
+                    and side.tree.kind != "law"
+                ):
+                    links.append(Node("same", "", (chain.sides[number - 1].tree, side.tree)))
+        links += [Node("same", "", (x.head, x.bodies[0])) for x in definitions if not x.optional]
+        links += [
+            Node("same", "", (x.head, x.bodies[0]))
+            for x in definitions
+            if x.optional and x.key in self._used
+        ]
+        return list(dict.fromkeys([*filter(None, found), *(x for x in links if all(x.children))]))
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        start, end = self._offsets
+        facts = self.reading.facts
+        first = bisect_left(facts, start - _MEMORY, key=lambda fact: fact.offset)
+        last = bisect_left(facts, end, key=lambda fact: fact.offset)
+        wanted = names_in(*self.formulas)
+        near = [x for x in facts[first:last] if x.symbol.value in wanted]
+        near.sort(key=lambda x: (x.offset < start, abs(x.offset - self.chains[0].offset)))
+        inherited = names_in(*(x.body for x in self.declarations.values()))
+        indexed = {key for x in self.formulas for key in keys_in(x)}
+        return [
+            x._replace(symbol=x.symbol.holding(Node("symbol", "i")))
+            if key_of(x.symbol) not in indexed and (x.symbol.value, 1) in indexed and x.domain
+            else x
+            for x in near
+            if x.offset >= start or x.symbol.value in inherited or start - x.offset < _MEMORY // 8
+        ]
+
+    @cached_property
+    def symbols(self) -> Symbols:
+        last = self.chains[-1].position + NEARBY
+        stated = [x for x in self.reading.ranges if last - 4 * MOST_CHAINS < x[0] <= last]
+        stated.sort(
+            key=lambda x: (
+                x[0] >= self.chains[0].position,
+                x[0] if x[0] < self.chains[0].position else -x[0],
+            )
+        )
+        ranges = {letter: size for _, letter, size in stated}
+        table = solve_symbols(
+            self.formulas, self.facts, ranges, self.conventions, self.declarations, self.definitions
+        )
+        table.adopt(self.reading.known, self.reading.read_text)
+        return table
