@@ -163,7 +163,11 @@ def as_product(form: Form, symbols: Collection[Symbol] | None = None) -> Expr:
         ranges = tuple(span for span in term.ranges if span not in over)
         exponents.setdefault(name, []).append(replace(term, powers=powers, ranges=ranges))
     above, below = _powers(bases, exponents)
-    front = [n.Div(multiply_all(above), multiply_all(below))] if below else above
+    # Beside many powers, a fraction holds only the plain factors, so that it stays short.
+    plain = [x for x in above if not isinstance(x, n.Pow | n.Product)]
+    top = plain if plain and len(above) - len(plain) > 2 else above
+    fraction = n.Div(multiply_all(top), multiply_all(below))
+    front = [fraction, *(x for x in above if x not in top)] if below else above
     return flat_product([*front, *([exp(factored(tuple(inside)))] if inside else [])])
 
 

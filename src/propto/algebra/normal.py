@@ -75,7 +75,7 @@ class Normaliser:
         match node:
             case n.Number(value):
                 return (Term(value),) if value else ()
-            case Symbol() | n.Constant():
+            case Symbol() | n.Constant() | n.Maximum():
                 return (atom(node),)
             case n.Named(_, body):
                 return self.form(body) if self.opens(node) else (atom(node),)
@@ -122,7 +122,7 @@ class Normaliser:
     def _stays_apart(self, term: Term) -> bool:
         if self.multiplies_out:
             return self.opens(term)
-        return any(rules.is_log(x.base) and self.opens(x.base) for x in term.powers)
+        return any(rules.is_log(x.base) for x in term.powers)
 
     def _times(self, left: Form, right: Form) -> Form:
         self._budget -= len(left) * len(right)
@@ -207,9 +207,9 @@ class Normaliser:
                     if span.variable == one and _runs_over(span, other):
                         others = [x for x in term.ranges if x is not span]
                         return summed(others, substitute(rest, {span.variable: other}))
-                if isinstance(one, n.Indexed) and isinstance(other, Symbol):
-                    if (fixed := replace_part(rest, one, other)) != rest:
-                        return summed(term.ranges, delta * fixed)
+                labelled = isinstance(one, n.Indexed) and isinstance(other, Symbol)
+                if labelled and (fixed := replace_part(rest, one, other)) != rest:
+                    return summed(term.ranges, delta * fixed)
         return None
 
 

@@ -40,6 +40,7 @@ def expand(node: Expr, symbols: Collection[Symbol] | None = None) -> Expr:
 def present(form: Form, shape: Shape = n.SCALAR) -> Expr:
     if not form:
         return zero(shape)
+    form = tuple(sorted(form, key=lambda x: x.monomial == ONE and x.coefficient < 0))
     first = next((term for term in form if term.coefficient > 0), form[0])
     return add_all(map(_term, (first, *(term for term in form if term is not first))))
 
@@ -136,7 +137,7 @@ def _length(vector: Expr) -> Expr:
 
 def _atom(node: Expr) -> Expr:
     match node:
-        case Symbol() | n.Named() | n.Number():
+        case Symbol() | n.Named() | n.Number() | n.Maximum():
             return node
         case n.Mul(factors) if not any(x.is_scalar for x in factors):
             return n.Mul(tuple(map(_atom, factors)))
@@ -235,5 +236,5 @@ def tidy(node: Expr) -> Expr:
     if len(form) == 1 and form[0] == Term(powers=form[0].powers) and len(form[0].powers) > 1:
         exponents = [x.exponent for x in form[0].powers]
         if all(isinstance(x, n.Number) and x.value.denominator == 2 for x in exponents):
-            return sqrt(simplify(node**2))
+            return sqrt(simplify(simplify(node**2)))
     return _halved(form, node.shape)

@@ -11,7 +11,7 @@ from propto.algebra.rational import reduced
 from propto.algebra.terms import Form, as_node
 from propto.derive.supports import Support
 from propto.expr import nodes as n
-from propto.expr.build import exp, multiply_all
+from propto.expr.build import exp, log_gamma, multiply_all
 from propto.expr.nodes import ONE, ZERO, Domain, Expr, Symbol
 from propto.expr.traverse import substitute, transform
 from propto.families.family import Law
@@ -70,9 +70,16 @@ def _determinant_lemma(node: Expr, x: Symbol) -> Expr | None:
     return n.Det(as_node(rest)) * (1 + update)
 
 
+def _log_beta(node: Expr) -> Expr | None:
+    match node:
+        case n.Call("log", (n.Call("beta", (a, b)),)):
+            return log_gamma(a) + log_gamma(b) - log_gamma(a + b)
+    return None
+
+
 def _count_law(kernel: Form, x: Symbol, upper: Expr | None) -> Law | None:
     """By its gamma functions: each Γ(±x + c) is above the line or below it."""
-    collected = collect(as_node(kernel), x)
+    collected = collect(transform(as_node(kernel), _log_beta), x)
     gammas: dict[tuple[Expr, Expr], Expr] = {}
     for name, statistic in collected.statistics.items():
         match statistic:

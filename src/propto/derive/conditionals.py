@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from propto.algebra.kernels import as_product, flat_product, involving, log_terms
-from propto.algebra.keys import key
 from propto.algebra.normal import TooLarge
 from propto.algebra.present import present, simplify
 from propto.algebra.terms import Form, as_node, combine
@@ -15,6 +14,7 @@ from propto.derive.compounds import compound_law
 from propto.derive.densities import (
     EVERYTHING_ELSE,
     density,
+    distinct,
     expanded_square,
     factor_of,
     feasible_bounds,
@@ -69,7 +69,7 @@ def _conditional(model: Model, variable: Variable, namer: Namer, verify: bool) -
     logs = [
         log_density_by_cases(x, symbol) for x in factors if x is variable or not threshold(x.law)
     ]
-    member, parts = _member_terms(variable, [*logs, *support.unsolved], support)
+    member, parts = member_terms(variable, [*logs, *support.unsolved], support)
     kernel = combine(term for part in parts for term in part)
     if len(factors) == 1 and variable.law.family.draw is not None:
         solution = Solution(variable.law)
@@ -107,7 +107,7 @@ def _spoiler(kernel: Form, x: Symbol, variable: Variable) -> Expr | None:
         return None
 
 
-def _member_terms(
+def member_terms(
     variable: Variable, logs: list[Expr], support: Support
 ) -> tuple[Member, list[Form]]:
     """One member's terms; or those of all, if they are entangled but jointly normal."""
@@ -128,13 +128,16 @@ def _member_terms(
     return member, parts
 
 
-def solve(kernel: Form, member: Member, support: Support, namer: Namer) -> Solution:
+def solve(
+    kernel: Form, member: Member, support: Support, namer: Namer, labels: tuple[Symbol, ...] = ()
+) -> Solution:
+    """`labels` are further symbols that a name should show its dependence on."""
     x, prior = member.stand_in, member.variable.law
     if x.is_scalar and x.domain in (Domain.INDEX, Domain.BINARY):
-        return Solution(_finite_law(kernel, member, support, namer))
+        return Solution(finite_law(kernel, member, support, namer))
     try:
         if found := match(kernel, x, support, prior.family):
-            return Solution(found.law(namer, x, member.indices, prior), found)
+            return Solution(found.law(namer, x, (*labels, *member.indices), prior), found)
         if law := compound_law(kernel, x, support):
             return Solution(law)
         if support.lower is not None and support.upper is None:
@@ -143,7 +146,7 @@ def solve(kernel: Form, member: Member, support: Support, namer: Namer) -> Solut
             moved = substitute(as_node(kernel), {x: excess + support.lower})
             terms = involving(log_terms(moved, {excess}), {excess})
             if found := match(terms, excess, Support(domain)):
-                return Solution(found.law(namer, x, member.indices, None), shift=support.lower)
+                return Solution(found.law(namer, x, member.indices, None), found, support.lower)
             if law := compound_law(terms, excess, Support(domain)):
                 return Solution(law, shift=support.lower)
     except TooLarge:
@@ -151,25 +154,23 @@ def solve(kernel: Form, member: Member, support: Support, namer: Namer) -> Solut
     return Solution()
 
 
-def _finite_law(kernel: Form, member: Member, support: Support, namer: Namer) -> Law:
+def finite_law(kernel: Form, member: Member, support: Support, namer: Namer) -> Law:
     """Any kernel on finitely many values is a law: its values are the weights."""
     x = member.stand_in
     weight = flat_product([as_product(kernel, {x}), support.indicator(x)])
     if x.domain is Domain.INDEX:
         levels = x.levels or member.variable.law.parameters[0].shape.rows
         k = fresh(index("k", levels), weight, *member.indices)
-        named = namer.name("weight", substitute(weight, {x: k}), x, (*member.indices, k), None)
+        named = namer.name("weight", substitute(weight, {x: k}), x, (*member.indices, k))
         other = fresh(k, named, *member.indices)
         total = n.Sum(other, substitute(named, {k: other}), ONE, levels)
         return CATEGORICAL(n.Stack(k, named / total, levels))
     on, off = (substitute(as_node(kernel), {x: value}) for value in (ONE, ZERO))
     log_odds = simplify(on - off)
     if log(ZERO) not in walk(log_odds) and support.indicator(x) == ONE:
-        return BERNOULLI(
-            n.Call("logistic", (namer.name("odds", log_odds, x, member.indices, None),))
-        )
+        return BERNOULLI(n.Call("logistic", (namer.name("odds", log_odds, x, member.indices),)))
     on, off = (simplify(substitute(weight, {x: value})) for value in (ONE, ZERO))
-    on = namer.name("weight", on, x, member.indices, None)
+    on = namer.name("weight", on, x, member.indices)
     return BERNOULLI(on / (on + off))
 
 
@@ -186,19 +187,18 @@ def _steps(
     bayes = product_of([factor_of(model, factor, seen_from) for factor in factors])
     lines = [(flat_product(as_product(part, {x}) for part in parts), "insert the densities")]
     kernel = combine(term for part in parts for term in part)
-    if found is None or law is None:
+    if found is None or law is None or solution.shift is not None:
         lines.append((as_product(kernel, {x}), "collect terms"))
     elif found.is_normal and found.family.variate.domain is Domain.REAL:
         lines.append((expanded_square(*found.square, x), "expand and collect"))
         lines.append((kernel_of(NORMAL(*law.parameters[:2]), x), "complete the square"))
     else:
         lines.append((kernel_of(law, x), "collect terms"))
-    steps = [Step("∝", bayes, "Bayes' rule")]
-    for line, reason in lines:
-        shown = member.restore(flat_product([line, support.indicator(x)]))
-        if key(shown) != key(steps[-1].expression):
-            steps.append(Step("∝", shown, reason))
-    return steps
+    shown = (
+        Step("∝", member.restore(flat_product([line, support.indicator(x)])), reason)
+        for line, reason in lines
+    )
+    return list(distinct([Step("∝", bayes, "Bayes' rule"), *shown]))
 
 
 def _derivation(

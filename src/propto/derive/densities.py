@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from propto.algebra.kernels import as_product, involving, log_terms
+from propto.algebra.keys import key
 from propto.algebra.present import factored
 from propto.algebra.signs import is_binary
 from propto.algebra.terms import Form
 from propto.derive.members import occurrences
+from propto.derive.results import Step
 from propto.expr import nodes as n
 from propto.expr.build import exp, multiply_all
 from propto.expr.nodes import ONE, Expr, Named, Symbol
@@ -27,7 +29,8 @@ def density(left: Sequence[Expr], given: Sequence[Expr], value: Expr) -> Named:
 
 
 def is_density(node: Named) -> bool:
-    return node.name.startswith("p(")
+    """Whether the name is that of a density, a likelihood or a moment, and so needs no defining."""
+    return node.name.endswith((")", "]"))
 
 
 def factor_of(model: Model, variable: Variable, seen_from: Variable | None = None) -> Expr:
@@ -96,3 +99,18 @@ def feasible_bounds(factors: Sequence[Variable]) -> tuple[Bound, ...]:
         and any(map(is_binary, walk(x.law.parameters[-1])))
     ]
     return (*(bound for x in factors for bound in x.bounds), *switched)
+
+
+def over_members(variable: Variable, factor: Expr) -> Expr:
+    for i in reversed(variable.indices):
+        factor = n.Product(i, factor, ONE, i.levels or ONE)
+    return factor
+
+
+def distinct(steps: Iterable[Step]) -> tuple[Step, ...]:
+    """Without the lines that only repeat the line before, in another order."""
+    kept: list[Step] = []
+    for step in steps:
+        if not kept or key(step.expression) != key(kept[-1].expression):
+            kept.append(step)
+    return tuple(kept)

@@ -16,7 +16,7 @@ from propto.expr import nodes as n
 from propto.expr.nodes import INFINITY, Domain, Expr, Symbol
 from propto.expr.traverse import walk
 from propto.families.family import Family, Law
-from propto.families.formulas import HALF, inverse
+from propto.families.formulas import HALF
 from propto.families.table import FAMILIES, TRUNCATED_NORMAL
 
 _INTERVALS = (Domain.REAL, Domain.POSITIVE, Domain.UNIT, Domain.CORRELATION)
@@ -50,9 +50,8 @@ class Match(NamedTuple):
 
     def law(self, namer: Namer, x: Symbol, indices: tuple[Symbol, ...], prior: Law | None) -> Law:
         if self.is_normal:
-            like = prior.parameters[0] if prior and prior.family is self.family else None
-            mean, precision = namer.normal(*self.square, x, indices, like)
-            return self.family(mean, simplify(inverse(precision)), *self.limits)
+            like = prior.parameters[:1] if prior else ()
+            return self.family(*namer.normal(*self.square, x, indices, like), *self.limits)
         named = (
             namer.parameter(word, value, x, indices)
             if namer.label or word in namer.wishes

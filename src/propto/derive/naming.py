@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from propto.algebra.keys import key
 from propto.algebra.normal import Normaliser, normal_form
-from propto.algebra.present import present, simplify, times
+from propto.algebra.present import present, simplify
 from propto.algebra.terms import Form, Term, content
 from propto.expr import nodes as n
 from propto.expr.names import python_name
@@ -16,7 +16,13 @@ from propto.expr.spelling import find_script, spell, subscripted
 from propto.expr.traverse import walk
 from propto.families.formulas import inverse
 
-_LETTERS = {"precision": "P", "mean": "m", "variance": "V", "weight": "w", "odds": r"\ell"}
+Indices = tuple[Symbol, ...]
+
+_LETTERS = {
+    **{"precision": "P", "mean": "m", "variance": "V", "odds": r"\ell", "df": r"\nu"},
+    **dict.fromkeys(("shape", "alpha", "concentration"), "a"),
+    **dict.fromkeys(("rate", "scale", "beta"), "b"),
+}
 
 
 @dataclass
@@ -27,10 +33,12 @@ class Namer:
     """As Python names, which are coarser than the LaTeX."""
     wishes: Mapping[str, str] = field(default_factory=dict)
     """The author's own, by the parameter's word."""
-    label: str | None = None
-    """If given, every parameter is named after the prior's: b_0 gives b_n with the label n."""
     random: Collection[Symbol] = ()
     """What stays outside a name where it can, as φ does in φΦ_n."""
+    label: str | None = None
+    """If given, every parameter is named, and after the prior's: b_0 gives b_n."""
+    priors: Collection[Symbol] = ()
+    """The hyperparameters that a name may be modelled on."""
 
     @classmethod
     def beside(cls, expressions: Iterable[Expr], wishes: Mapping[str, str] | None = None) -> Namer:
@@ -38,7 +46,7 @@ class Namer:
         return cls({python_name(x.name) for x in nodes}, wishes or {})
 
     def name(
-        self, word: str, value: Expr, owner: Symbol, indices: Iterable[Symbol], like: Expr | None
+        self, word: str, value: Expr, owner: Symbol, indices: Indices, like: Iterable[Expr] = ()
     ) -> Expr:
         """The value under a name, unless it is one symbol already."""
         if isinstance(value, Symbol | Named | n.Indexed | n.Number | n.Identity):
@@ -49,76 +57,60 @@ class Namer:
         self.taken.add(python_name(name))
         return Named(name, value, tuple(i for i in indices if i in value.free_symbols))
 
-    def _invent(self, word: str, owner: Symbol, like: Expr | None) -> str:
+    def _invent(self, word: str, owner: Symbol, like: Iterable[Expr]) -> str:
+        symbols = (x.base if isinstance(x, n.Indexed) else x for x in like)
+        prior = next((x for x in symbols if isinstance(x, Symbol) and x in self.priors), None)
         if word == "weight" and "w" not in self.taken:
             return "w"
-        like = like.base if isinstance(like, n.Indexed) else like
-        if self.label is None or not isinstance(like, Symbol) or like in self.random:
+        if self.label is None or prior is None:
             return subscripted(_LETTERS.get(word, word[0]), [spell(owner.name.lstrip("#"))])
-        where = find_script(like.name, "_")
-        stem = like.name
+        stem, where = prior.name, find_script(prior.name, "_")
         if where and stem[slice(*where)] in ("_0", "_{0}"):
             stem = stem[: where[0]] + stem[where[1] :]
         return subscripted(stem, [self.label])
 
-    def parameter(self, word: str, value: Expr, owner: Symbol, indices: Iterable[Symbol]) -> Expr:
+    def parameter(self, word: str, value: Expr, owner: Symbol, indices: Indices) -> Expr:
         """A parameter as what its terms share times a name for the rest, such as SS_n/2."""
-        shared, named = self.split(word, normal_form(value), owner, indices)
+        if isinstance(value, n.Inverse):
+            return n.Inverse(self.parameter(word, value.operand, owner, indices))
+        shared, named = self._split(word, normal_form(value), owner, indices)
         return simplify(shared.node * named)
 
-    def split(
-        self, word: str, form: Form, owner: Symbol, indices: Iterable[Symbol]
-    ) -> tuple[Term, Expr]:
+    def _split(self, word: str, form: Form, owner: Symbol, indices: Indices) -> tuple[Term, Expr]:
         shared, rest = content(form)
-        random = tuple(x for x in shared.powers if x.base.free_symbols & set(self.random))
-        if (
-            len(form) > 1
-            and form[0].chain
-            and len({key(Term(chain=x.chain).node) for x in form}) == 1
-        ):
-            if not any(x.ranges for x in form):
-                shared = replace(shared, chain=form[0].chain)
-                rest = tuple(replace(term, chain=()) for term in rest)
-        inside = Term(powers=tuple(x for x in shared.powers if x not in random))
+        outside = tuple(x for x in shared.powers if not x.base.free_symbols.isdisjoint(self.random))
+        chains = {key(Term(chain=x.chain, ranges=x.ranges).node) for x in form}
+        if len(form) > 1 and len(chains) == 1 and not form[0].ranges:
+            shared = replace(shared, chain=form[0].chain)
+            rest = tuple(replace(term, chain=()) for term in rest)
+        inside = Term(powers=tuple(x for x in shared.powers if x not in outside))
         rest = Normaliser().distribute((inside,), rest)
         body = present(rest)
         if len(rest) > 1 or word in self.wishes or (self.label and _is_long(body)):
             lone = (x.summand for x in rest if x.coefficient == 1 and not x.ranges)
-            like = next((x for x in lone if _is_hyperparameter(x)), None)
-            body = self.name(word, body, owner, indices, like)
-        return replace(shared, powers=random), body
+            body = self.name(word, body, owner, indices, lone)
+        return replace(shared, powers=outside), body
 
     def normal(
-        self,
-        precision: Form,
-        linear: Form,
-        owner: Symbol,
-        indices: tuple[Symbol, ...],
-        like: Expr | None,
+        self, precision: Form, linear: Form, owner: Symbol, indices: Indices, like: Iterable[Expr]
     ) -> tuple[Expr, Expr]:
-        """The mean and precision of exp(hᵀx − xᵀP x/2), with any factor of both cancelled."""
-        shared, core = self.split("precision", precision, owner, indices)
+        """The mean and variance of exp(hᵀx − xᵀP x/2), with any factor of both cancelled."""
+        shared, core = self._split("precision", precision, owner, indices)
+        variance = simplify(inverse(n.Mul((shared.node, core))))
         algebra = Normaliser()
         reduced = algebra.distribute(algebra.form(inverse(shared.node)), linear)
-        rows = precision[0].node.shape.rows
-        h = present(reduced, n.Shape(rows, n.ONE))
-        if "linear" in self.wishes:
-            h = self.name("linear", h, owner, indices, None)
-        whole = times(replace(shared, chain=()), core, *map(simplify, shared.chain))
+        h = present(reduced, n.Shape(variance.shape.rows, n.ONE))
         if not reduced:
-            return h, whole
+            return h, variance
+        if "linear" in self.wishes:
+            h = self.name("linear", h, owner, indices)
         mean: Expr = n.Mul((inverse(core), h))
-        if h.is_scalar and not any(isinstance(x, n.Div) for x in (core, *walk(h))):
-            mean = h / core
         if len(reduced) == 1:
             mean = simplify(mean)
-        return self.name("mean", mean, owner, indices, like), whole
-
-
-def _is_hyperparameter(node: Expr) -> bool:
-    symbol = node.base if isinstance(node, n.Indexed) else node
-    return isinstance(symbol, Symbol) and symbol.domain is not n.Domain.SIZE
+        elif h.is_scalar and not any(isinstance(x, n.Div) for x in (core, *walk(h))):
+            mean = h / core
+        return self.name("mean", mean, owner, indices, like), variance
 
 
 def _is_long(node: Expr) -> bool:
-    return any(isinstance(x, n.Add | n.Sum) for x in (node, *node.children))
+    return any(isinstance(x, n.Add | n.Sum | n.Stack) for x in (node, *node.children))

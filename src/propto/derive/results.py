@@ -1,11 +1,11 @@
-"""What the engine returns: chains of steps, conditionals, and the formulas that a script exports."""
+"""What the engine returns: chains of steps and conditionals."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from propto.expr.nodes import Expr, Named, Stack, Symbol
+from propto.expr.nodes import Expr, Stack, Symbol
 from propto.families.family import Law
 from propto.model.model import Bound, Variable
 
@@ -91,17 +91,3 @@ class Conditional:
         if self.stacked:
             return Stack(self.variable.indices[0], element, self.variable.symbol.plates[0])
         return element if self.shift is None else element - self.shift
-
-
-@dataclass(frozen=True)
-class Formula:
-    """A result that becomes one function of a generated module, of the free symbols in it."""
-
-    name: str
-    """A Python identifier."""
-    summary: str
-    values: tuple[Named, ...] = ()
-    """What the function returns, each under its name; a free index becomes an axis."""
-    law: Law | None = None
-    """If given, the function returns this law."""
-    conditions: tuple[Condition, ...] = ()

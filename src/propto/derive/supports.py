@@ -58,6 +58,15 @@ def natural_ends(domain: Domain) -> tuple[Expr | None, Expr | None]:
     return _NATURAL.get(domain, (None, None))
 
 
+def as_integral(x: Symbol, body: Expr, support: Support) -> Expr:
+    lower, upper = support.ends
+    if x.domain is Domain.COUNT:
+        return n.Sum(x, body, lower or ZERO, upper or INFINITY)
+    if not x.is_scalar or (lower is None and upper is None):
+        return n.Integral(x, body)
+    return n.Integral(x, body, lower or MINUS_INFINITY, upper or INFINITY)
+
+
 def threshold(law: Law) -> n.Indicator | None:
     """The comparison, if the law only says whether it holds: y ~ Bernoulli(1(z > 0))."""
     if law.family.variate.domain is not Domain.BINARY:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from propto.derive.members import replace_members
-from propto.derive.results import Derivation, DerivationError, Step
+from propto.derive.results import Derivation, DerivationError, Statement, Step
 from propto.derive.supports import Support
 from propto.expr import nodes as n
-from propto.expr.build import exp, log, multiply_all
+from propto.expr.build import exp, log, multiply_all, sum_over
 from propto.expr.latex import latex
 from propto.expr.nodes import Expr, Symbol
 from propto.expr.traverse import substitute, transform
@@ -23,7 +23,7 @@ def verified(derivation: Derivation) -> Derivation:
     """The derivation, if each line agrees with the one before, and the last with a law it ends in."""
     lines = [Step("=", derivation.head), *derivation.steps]
     if derivation.conclusions and derivation.varying:
-        densities = (x.law.log_density(x.left) for x in derivation.conclusions)
+        densities = (_log_density(x, derivation) for x in derivation.conclusions)
         inside = (
             Support(n.Domain.REAL, *x.law.bounds).indicator(x.left) for x in derivation.conclusions
         )
@@ -40,6 +40,16 @@ def verified(derivation: Derivation) -> Derivation:
             f"{outcome.counterexample or outcome.reason}"
         )
     return derivation
+
+
+def _log_density(statement: Statement, derivation: Derivation) -> Expr:
+    """Of every member, unless only one of them varies."""
+    left = statement.left
+    every = (
+        isinstance(left, n.Indexed) and left.base in derivation.varying and not derivation.member
+    )
+    plates = [x for x in left.children[1:] if isinstance(x, Symbol)] if every else []
+    return sum_over(plates, statement.law.log_density(left))
 
 
 class _Judge:

@@ -11,7 +11,8 @@ Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
 _DECORATIONS = """hat widehat bar overline underline tilde widetilde dot ddot check breve vec
 mathbf mathrm mathit mathsf mathtt mathcal mathbb mathfrak boldsymbol text operatorname
 ast star prime dagger circ cdot bullet ell infty top perp mid max min log partial nabla"""
-_SAFE_COMMANDS = frozenset(f"{_GREEK} {_DECORATIONS}".split())
+GREEK = tuple(_GREEK.split())
+_SAFE_COMMANDS = frozenset((*GREEK, *_DECORATIONS.split()))
 _PLAIN = re.compile(r"(?:\\[A-Za-z]+|[A-Za-z0-9{}_^*'+\-,.;/()\[\]= ])+")
 _ESCAPES = {
     **{character: "\\" + character for character in "#$%&_{}"},

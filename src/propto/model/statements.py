@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from propto.expr import nodes as n
@@ -10,17 +11,33 @@ from propto.expr.latex import bracket, latex
 from propto.expr.nodes import Expr, Symbol
 from propto.expr.spelling import script, spell
 from propto.expr.traverse import walk
-from propto.families.family import Law
+from propto.families.family import Family, Law
 from propto.model.model import Model, Variable
 
+_PEOPLE = re.findall(
+    r"\w+", "Bernoulli Cauchy Dirichlet F Gaussian Laplace Pareto Poisson Student Weibull Wishart"
+)
 _NAMES = {"chi2": r"\chi^2", "Inv-chi2": r"\text{Inv-}\chi^2", "t": "t"}
 
 
-def law_latex(law: Law) -> str:
+def family_words(family: Family) -> str:
+    """Its name in a sentence: "inverse Wishart"."""
+    words = re.findall("[A-Z][a-z]*", family.name)
+    text = " ".join(word if word in _PEOPLE else word.lower() for word in words)
+    return text.replace("Student t", "Student-t")
+
+
+def law_parts(law: Law) -> tuple[str, tuple[Expr, ...]]:
+    """The law's name, and what goes in the brackets after it."""
     spelling, parameters = law.family.spellings[0], law.parameters
     name = _NAMES.get(spelling, rf"\mathrm{{{spelling}}}")
     if spelling == "t":
-        name, parameters = name + script("_", latex(parameters[0])), parameters[1:]
+        return name + script("_", latex(parameters[0])), parameters[1:]
+    return name, parameters
+
+
+def law_latex(law: Law) -> str:
+    name, parameters = law_parts(law)
     if len(parameters) == 1 and isinstance(parameters[0], n.Stack):
         return name + latex(parameters[0].T)
     return name + bracket(", ".join(map(latex, parameters)))
@@ -46,25 +63,24 @@ def random_parents(model: Model, variable: Variable) -> tuple[Expr, ...]:
     return tuple(found)
 
 
-def statement_sides(model: Model, variable: Variable) -> tuple[str, str]:
-    """A `~` statement, split before its relation."""
-    event = event_latex([variable.element], random_parents(model, variable))
-    ranges = "".join(
-        rf", \quad {latex(i)} = 1, \dots, {latex(size)}"
-        for i, size in zip(variable.indices, variable.symbol.plates, strict=True)
-    )
-    if variable.law.family.draw is not None:
-        return event, rf"\sim {law_latex(variable.law)}{ranges}"
-    return f"p({event})", rf"\propto {latex(_from_log(variable.law.parameters[0]))}{ranges}"
+def index_ranges(variable: Variable) -> str:
+    pairs = zip(variable.indices, variable.symbol.plates, strict=True)
+    return r", \quad ".join(rf"{latex(i)} = 1, \dots, {latex(size)}" for i, size in pairs)
+
+
+def model_latex(model: Model) -> str:
+    """One statement a row, the data first."""
+    rows = []
+    for variable in reversed(model.variables):
+        law, event = variable.law, event_latex([variable.element], random_parents(model, variable))
+        row = rf"{event} &\sim {law_latex(law)}"
+        if law.family.draw is None:
+            row = rf"p({event}) &\propto {latex(_from_log(law.parameters[0]))}"
+        rows.append(r", \quad ".join(filter(None, (row, index_ranges(variable)))))
+    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
 
 def _from_log(node: Expr) -> Expr:
     if isinstance(node, n.Call) and node.function == "log":
         return node.arguments[0]
     return n.ONE if node == n.ZERO else exp(node)
-
-
-def model_latex(model: Model) -> str:
-    """One statement a row, the data first."""
-    rows = (" &".join(statement_sides(model, x)) for x in reversed(model.variables))
-    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"

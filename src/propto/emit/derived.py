@@ -1,0 +1,130 @@
+"""Everything that can be derived from a model, in the formats of `propto derive`."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from propto.derive.conditionals import full_conditionals, model_namer
+from propto.derive.marginals import predictive
+from propto.derive.posteriors import Posterior, exact_posterior
+from propto.derive.results import Conditional, Derivation, DerivationError
+from propto.emit.document import Display, Document, Heading
+from propto.emit.formats import to_handout, to_latex, to_markdown, to_text
+from propto.emit.sections import Writer, inline, listed
+from propto.expr.latex import latex
+from propto.expr.names import python_name
+from propto.families.family import Law
+from propto.families.table import IMPROPER
+from propto.model.model import Model, ModelError, Variable
+from propto.model.statements import law_latex
+
+_UNSETTLED = (
+    "A prior is improper and the posterior has no closed form, so it is not shown to be proper: "
+    "proper full conditionals do not make it so."
+)
+
+
+def render(model: Model, format: str) -> str:
+    """The format is "text", "latex", "markdown" or "json"."""
+    if not model.unknowns:
+        raise ModelError("every variable is observed, so there is nothing to derive")
+    if format == "json":
+        return json.dumps(summary(model), indent=2) + "\n"
+    document = describe(model)
+    if format == "latex":
+        return to_handout([(document.title, to_latex(document))])
+    return {"text": to_text, "markdown": to_markdown}[format](document)
+
+
+def describe(model: Model) -> Document:
+    writer = Writer()
+    writer.model(model)
+    data = [inline(x.symbol) for x in model.variables if x.symbol in model.observed]
+    writer.say(f"The data are {listed(data)}." * bool(data))
+    for conditional in full_conditionals(model):
+        writer.blocks.append(
+            Heading(f"The full conditional of {inline(conditional.variable.element)}")
+        )
+        writer.derivation(conditional.derivation)
+    posterior = _posterior(model)
+    if posterior is None:
+        writer.say(_UNSETTLED * any(x.law.family is IMPROPER for x in model.variables))
+    for title, derivations in _closed_forms(model, posterior) if posterior else ():
+        writer.blocks.extend([Heading(title)] * bool(derivations))
+        for derivation in derivations:
+            writer.derivation(derivation)
+    return Document("The model", tuple(writer.blocks))
+
+
+def _posterior(model: Model) -> Posterior | None:
+    """What cannot be verified is left out; the full conditionals stand without it."""
+    try:
+        return exact_posterior(model)
+    except DerivationError:
+        return None
+
+
+def _closed_forms(model: Model, posterior: Posterior) -> list[tuple[str, tuple[Derivation, ...]]]:
+    sections = [
+        ("The posterior", (posterior.derivation,)),
+        ("The marginal likelihood", (posterior.evidence,) if posterior.evidence else ()),
+    ]
+    settled = {x.symbol for x in posterior.factors}
+    future = [x for x in model.unknowns if x.symbol not in settled]
+    for variable in future or _replicates(model):
+        known = variable in model.variables
+        larger = model if known else replace(model, variables=(*model.variables, variable))
+        try:
+            found = predictive(larger, posterior.factors, variable.symbol)
+        except DerivationError:
+            continue
+        name = inline(variable.element)
+        title = f"The predictive law of {name if known else 'a new observation ' + name}"
+        sections.append((title, found.derivations if found else ()))
+    return sections
+
+
+def _replicates(model: Model) -> list[Variable]:
+    """A new draw of each observed variable that has no children, from the law of one member."""
+    taken, found = model_namer(model).taken, []
+    for variable in model.variables:
+        name = rf"\tilde{{{variable.symbol.name}}}"
+        fresh = python_name(name) not in taken and not model.children(variable.symbol)
+        if variable.symbol in model.observed and fresh:
+            used = {x for value in variable.law.parameters for x in value.free_symbols}
+            indices = tuple(i for i in variable.indices if i in used)
+            plates = tuple(variable.symbol.plates[variable.indices.index(i)] for i in indices)
+            symbol = replace(variable.symbol, name=name, plates=plates)
+            found.append(Variable(symbol, variable.law, indices))
+    return found
+
+
+def summary(model: Model) -> dict[str, Any]:
+    return {
+        "conditionals": list(map(_entry, full_conditionals(model))),
+        "assumptions": list(model.assumptions),
+    }
+
+
+def _entry(conditional: Conditional) -> dict[str, Any]:
+    derivation, law = conditional.derivation, conditional.law
+    writer = Writer()
+    writer.derivation(replace(derivation, steps=() if law else derivation.steps[-1:]))
+    rows = [row for block in writer.blocks if isinstance(block, Display) for row in block.rows]
+    relations = (
+        f"{left} {relation} {law_latex(right) if isinstance(right, Law) else latex(right)}"
+        for left, relation, right, *_ in rows
+    )
+    return {
+        "variable": python_name(conditional.variable.symbol.name),
+        "family": law.family.name if law else None,
+        "latex": r", \quad ".join(relations),
+        "parameters": dict(zip(law.family.parameters, map(latex, law.parameters), strict=True))
+        if law
+        else None,
+        "steps": [{"latex": latex(x.expression), "reason": x.reason} for x in derivation.steps],
+        "spoiler": conditional.spoiler and latex(conditional.spoiler),
+        "must_be_positive": [latex(x.positive) for x in conditional.conditions],
+    }

@@ -1,0 +1,174 @@
+"""Models and derivations as the blocks of a document, each symbol introduced once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from propto.algebra.kernels import as_product, log_terms
+from propto.derive.densities import is_density
+from propto.derive.results import Condition, Derivation, Statement
+from propto.emit.document import Block, Display, Paragraph, Row
+from propto.expr import nodes as n
+from propto.expr.latex import latex
+from propto.expr.nodes import ONE, Domain, Expr, Named, Symbol
+from propto.expr.traverse import walk
+from propto.families.family import Family, Law
+from propto.families.table import CATEGORICAL, IMPROPER, NORMAL, STUDENT_T
+from propto.model.model import Model, Variable
+from propto.model.statements import event_latex, family_words, index_ranges, random_parents
+
+_RELATIONS = {"=": "=", "∝": r"\propto"}
+_SCALARS = {Domain.POSITIVE: "positive", Domain.UNIT: "between 0 and 1"}
+_MATRICES = {
+    Domain.POSITIVE_DEFINITE: "symmetric positive definite ",
+    Domain.SYMMETRIC: "symmetric ",
+    Domain.POSITIVE: "positive ",
+    Domain.SIMPLEX: "probability ",
+}
+_SECOND_PARAMETER = {NORMAL: "mean and variance", STUDENT_T: "location and squared scale"}
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def inline(node: Expr) -> str:
+    return f"${latex(node)}$"
+
+
+@dataclass
+class Writer:
+    """Appends blocks, and remembers what the reader has been told."""
+
+    blocks: list[Block] = field(default_factory=list)
+    _declared: set[Symbol] = field(default_factory=set)
+    _explained: set[Family] = field(default_factory=set)
+    _defined: dict[str, Named] = field(default_factory=dict)
+
+    def say(self, text: str) -> None:
+        if text:
+            self.blocks.append(Paragraph(text))
+
+    def show(self, rows: Iterable[Row]) -> None:
+        if shown := tuple(rows):
+            self.blocks.append(Display(shown))
+
+    def model(self, model: Model, variables: Sequence[Variable] | None = None) -> None:
+        """The statements, the data first, with the shapes and conventions that they rely on."""
+        variables = variables or model.variables[::-1]
+        if variables == model.variables[::-1]:
+            self._defined.clear()
+        self.show(_model_row(model, x) for x in variables)
+        parts = [y for x in variables for y in (x.element, *x.law.parameters)]
+        self.define(parts)
+        sentences = [self._shapes(parts), self._conventions(x.law for x in variables)]
+        self.say(" ".join(filter(None, [*sentences, *model.assumptions])))
+
+    def derivation(self, derivation: Derivation) -> None:
+        lines = [derivation.head, *(step.expression for step in derivation.steps)]
+        self.say(self._shapes(lines[1:] if isinstance(lines[0], Named) else lines))
+        self.show(_rows(derivation))
+        laws = [x.law for x in derivation.conclusions]
+        if laws:
+            self.say("so that")
+            self.show(map(statement_row, derivation.conclusions))
+        self.define([*(x for law in laws for x in law.parameters), *lines])
+        closing = (self._conventions(laws), proviso(derivation.conditions), derivation.remark)
+        self.say(" ".join(filter(None, closing)))
+
+    def together(self, derivations: Sequence[Derivation]) -> None:
+        """Short derivations, in one display."""
+        self.show(row for derivation in derivations for row in _rows(derivation))
+        self.define(derivation.result for derivation in derivations)
+
+    def define(self, nodes: Iterable[Expr], opening: str = "where") -> None:
+        """The names that are new, each after those that it uses."""
+        rows = []
+
+        def visit(node: Expr) -> None:
+            if isinstance(node, Named) and is_density(node):
+                return
+            for child in node.children:
+                visit(child)
+            if isinstance(node, Named):
+                known = self._defined.get(node.name)
+                if known is None or not (known == node or node.subscripts):
+                    self._defined[node.name] = node
+                    rows.append(Row(latex(node), "=", node.body))
+
+        for node in (nodes := list(nodes)):
+            visit(node)
+        self.say(opening * bool(rows))
+        self.show(rows)
+        self.say(self._shapes(nodes) if not opening else "")
+
+    def _shapes(self, nodes: Iterable[Expr]) -> str:
+        alike: dict[tuple[str, str], list[str]] = {}
+        for node in walk(*nodes):
+            symbol = node.base if isinstance(node, n.Indexed) else node
+            if not isinstance(symbol, Symbol) or symbol in self._declared:
+                continue
+            self._declared.add(symbol)
+            if kind := _kind(symbol):
+                alike.setdefault(kind, []).append(inline(node))
+        clauses = [
+            f"{listed(names)} {'is' if len(names) == 1 else 'are'} {kinds[len(names) > 1]}"
+            for kinds, names in alike.items()
+        ]
+        return f"Here {'; '.join(clauses)}." * bool(clauses)
+
+    def _conventions(self, laws: Iterable[Law]) -> str:
+        """Only where authors differ."""
+        families = dict.fromkeys(law.family for law in laws)
+        new = [x for x in families if x not in self._explained and len(x.conventions) > 1]
+        self._explained.update(new)
+        return " ".join(
+            f"The {family_words(x)} law is written with its "
+            f"{_SECOND_PARAMETER.get(x) or listed(list(x.parameters))}."
+            for x in new
+        )
+
+
+def _rows(derivation: Derivation) -> list[Row]:
+    return [
+        Row(latex(derivation.head) * (at == 0), _RELATIONS[relation], value, reason)
+        for at, (relation, value, reason) in enumerate(derivation.steps)
+    ]
+
+
+def _kind(symbol: Symbol) -> tuple[str, str] | None:
+    """What one such symbol is, and what several are."""
+    if symbol.is_scalar:
+        words = _SCALARS.get(symbol.domain)
+        return (words, words) if words else None
+    rows, cols = map(latex, symbol.shape)
+    size = rf"${rows} \times {cols}$ {_MATRICES.get(symbol.domain, '')}"
+    article = "an" if rows in tuple("afhilmnrsxAFHILMNRSX8") else "a"
+    nouns = ("vector", "vectors") if symbol.shape.cols == ONE else ("matrix", "matrices")
+    return f"{article} {size}{nouns[0]}", f"{size}{nouns[1]}"
+
+
+def _model_row(model: Model, variable: Variable) -> Row:
+    event = event_latex([variable.element], random_parents(model, variable))
+    if variable.law.family is not IMPROPER:
+        return Row(event, r"\sim", variable.law, tail=index_ranges(variable))
+    kernel = as_product(log_terms(variable.law.parameters[0], ()))
+    return Row(f"p({event})", r"\propto", kernel, tail=index_ranges(variable))
+
+
+def statement_row(statement: Statement) -> Row:
+    left, given, law = statement
+    weights = law.parameters[0]
+    if law.family is CATEGORICAL and isinstance(weights, n.Stack):
+        event = rf"{latex(left)} = {event_latex([weights.variable], given)}"
+        return Row(rf"\Pr({event})", "=", weights.body)
+    return Row(event_latex([left], given), r"\sim", law)
+
+
+def proviso(conditions: Sequence[Condition]) -> str:
+    clauses = [
+        f"${latex(x)} > 0$" if x.is_scalar else f"{inline(x)} is positive definite"
+        for (x,) in conditions
+    ]
+    return f"This is a proper law provided that {listed(clauses)}." * bool(clauses)

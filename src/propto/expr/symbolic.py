@@ -1,0 +1,328 @@
+"""The bridge between SymPy's expressions and ours.
+
+SymPy accepts matrices that do not conform and cannot add a number to βᵀAβ, so shapes are checked
+on the way in, and on the way out anything 1 × 1 is wrapped in a trace, which is a scalar.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import sympy
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from propto.expr import nodes as n
+from propto.expr.build import add_all, multiply_all
+from propto.expr.nodes import ONE, ZERO, Domain, Expr, Symbol
+from propto.expr.spelling import GREEK, script
+
+Sympy: TypeAlias = Any
+
+_FUNCTIONS = {
+    **{name: getattr(sympy, name) for name in ("exp", "log", "sign", "floor", "sin", "cos", "tan")},
+    **{name: getattr(sympy, name) for name in ("sinh", "cosh", "tanh", "erf", "erfinv", "gamma")},
+    **{name: getattr(sympy, name) for name in ("factorial", "binomial", "beta", "multigamma")},
+    **{"abs": sympy.Abs, "ceil": sympy.ceiling, "arctan": sympy.atan, "max": sympy.Max},
+    **{"min": sympy.Min, "lower_gamma": sympy.lowergamma},
+}
+_COMPOSED: dict[str, Callable[..., Sympy]] = {
+    "sqrt": sympy.sqrt,
+    "digamma": lambda x: sympy.polygamma(0, x),
+    "trigamma": lambda x: sympy.polygamma(1, x),
+    "logit": lambda x: sympy.log(x / (1 - x)),
+    "logistic": lambda x: 1 / (1 + sympy.exp(-x)),
+    "normal_cdf": lambda x: (1 + sympy.erf(x / sympy.sqrt(2))) / 2,
+    "normal_quantile": lambda x: sympy.sqrt(2) * sympy.erfinv(2 * x - 1),
+    "incomplete_beta": lambda x, a, b: sympy.betainc(a, b, 0, x),
+}
+_COMPARISONS = {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le}
+_ASSUMPTIONS = {
+    **dict.fromkeys((Domain.SIZE, Domain.INDEX), ("integer", "positive")),
+    **dict.fromkeys((Domain.COUNT, Domain.BINARY), ("integer", "nonnegative")),
+    **dict.fromkeys((Domain.POSITIVE, Domain.UNIT), ("positive",)),
+}
+
+
+class PositiveDefinite(sympy.MatrixSymbol):  # type: ignore[misc]
+    """A symmetric positive definite matrix. SymPy's assumptions do not travel with a symbol."""
+
+
+class Members(sympy.MatrixExpr):  # type: ignore[misc]
+    """An array of vectors or matrices, such as x_i, which `IndexedBase` cannot hold."""
+
+    def __new__(cls, like: Sympy, *indices: Sympy) -> Members:
+        return sympy.Basic.__new__(cls, like, *indices)  # type: ignore[no-any-return]
+
+    def __getitem__(self, indices: Sympy) -> Sympy:
+        if len(self.args) > 1:
+            return super().__getitem__(indices)
+        return Members(self.args[0], *(indices if isinstance(indices, tuple) else (indices,)))
+
+    @property
+    def shape(self) -> Sympy:
+        return self.args[0].shape
+
+    def _entry(self, row: Sympy, col: Sympy, **_: Any) -> Sympy:
+        return MatrixElement(self, row, col)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{self.args[0]}{list(self.args[1:])}"
+
+
+def latex_name(name: str) -> str:
+    r"""As SymPy spells symbols: `beta` is \beta, and `b0` is b_0."""
+    name = re.sub(r"^([A-Za-z]+)(\d+)$", r"\1_\2", name)
+    name = re.sub(rf"(?<![\\A-Za-z])({'|'.join(GREEK)})(?![A-Za-z])", r"\\\1", name)
+    return re.sub(
+        r"_(\w\w+)", lambda found: script("_", found[1]), name.replace("lamda", r"\lambda")
+    )
+
+
+class Bridge:
+    """Converts both ways, and gives back the very symbols that it was given."""
+
+    def __init__(self) -> None:
+        self._ours: dict[Sympy, Expr] = {}
+        self._theirs: dict[Expr, Sympy] = {}
+
+    def declare(self, symbol: Sympy, **changes: Any) -> None:
+        """Say more of a symbol than SymPy can: its domain, its plates or its levels."""
+        known = self.symbol(symbol)
+        self._pair(_base(symbol), replace(known, **changes))
+
+    def _pair(self, theirs: Sympy, ours: Expr) -> None:
+        self._ours[theirs], self._theirs[ours] = ours, theirs
+
+    def symbol(self, node: Sympy) -> Symbol:
+        """The symbol that a SymPy symbol, array or member of an array stands for."""
+        base = _base(node)
+        if base not in self._ours:
+            if not isinstance(
+                base, sympy.Symbol | sympy.MatrixSymbol | sympy.IndexedBase | sympy.Idx
+            ):
+                raise ValueError(f"{node} is not a symbol")
+            self._pair(base, self._new_symbol(base, node))
+        found = self._ours[base]
+        if not isinstance(found, Symbol):
+            raise ValueError(f"{node} is a name for a formula, not a symbol")
+        return found
+
+    def _new_symbol(self, base: Sympy, node: Sympy) -> Symbol:
+        name = latex_name(str(base.name))
+        if isinstance(base, sympy.Idx):
+            if base.lower != 1:
+                raise ValueError(f"the index {base} must run from 1, as in Idx('i', (1, n))")
+            return Symbol(name, Domain.INDEX, levels=self.ours(base.upper))
+        indices = node.args[1:] if isinstance(node, sympy.Indexed | Members) else ()
+        sizes = base.shape if isinstance(base, sympy.IndexedBase) else None
+        plates = tuple(map(self.ours, sizes) if sizes else map(self._levels, indices))
+        if isinstance(base, sympy.MatrixSymbol):
+            definite = isinstance(base, PositiveDefinite)
+            domain = Domain.POSITIVE_DEFINITE if definite else Domain.REAL
+            return Symbol(name, domain, n.Shape(*map(self._size, base.shape)), plates)
+        domain = Domain.POSITIVE if base.is_positive else Domain.REAL
+        if base.is_integer:
+            domain = Domain.SIZE if base.is_positive and not plates else Domain.COUNT
+        return Symbol(name, domain, plates=plates)
+
+    def _size(self, size: Sympy) -> Expr:
+        for symbol in size.free_symbols:
+            self.declare(symbol, domain=Domain.SIZE)
+        return self.ours(size)
+
+    def _levels(self, position: Sympy) -> Expr:
+        levels = self.symbol(position).levels
+        if levels is None:
+            raise ValueError(f"{position} is used as an index, but has no range")
+        return levels
+
+    def ours(self, node: Sympy) -> Expr:
+        """Numbers and SymPy expressions only: text is never parsed."""
+        node = sympy.sympify(node, strict=True)
+        if isinstance(node, sympy.Indexed | Members):
+            return n.Indexed(self.symbol(node), tuple(map(self.ours, node.args[1:])))
+        if node in self._ours:
+            return self._ours[node]
+        if isinstance(node, sympy.Symbol | sympy.MatrixSymbol | sympy.IndexedBase | sympy.Idx):
+            return self.symbol(node)
+        if isinstance(node, sympy.Rational | sympy.Float):
+            return n.as_expr(Fraction(str(node)))
+        if isinstance(node, sympy.Add):
+            terms = [self.ours(x) for x in node.args]
+            return add_all(sorted(terms, key=lambda x: isinstance(x, n.Neg) + (x == n.Neg(ONE))))
+        if isinstance(node, sympy.Mul) or (node.is_Pow and not node.is_Matrix):
+            return self._product(node.args if isinstance(node, sympy.Mul) else (node,))
+        return self._operation(node)
+
+    def _product(self, factors: tuple[Sympy, ...]) -> Expr:
+        number, rest = sympy.Mul(*(x for x in factors if not x.is_Matrix)).as_coeff_Mul()
+        size = Fraction(str(abs(number)))
+        above = [n.as_expr(size.numerator)] * (size.numerator != 1)
+        below = [n.as_expr(size.denominator)] * (size.denominator != 1)
+        after = [self.ours(x) for x in factors if x.is_Matrix]
+        for factor in sympy.Mul.make_args(rest) if rest != 1 else ():
+            base, exponent = factor.args if factor.is_Pow else (factor, sympy.S.One)
+            divides = exponent.is_Integer and exponent < 0
+            exponent = -exponent if divides else exponent
+            value = self.ours(base) if exponent == 1 else self.ours(base) ** self.ours(exponent)
+            long = isinstance(base, sympy.Trace | sympy.Add | sympy.Sum | sympy.exp)
+            (below if divides else after if long else above).append(value)
+        front = [n.Div(multiply_all(above), multiply_all(below))] if below else above
+        product = multiply_all([*front, *after])
+        return n.Neg(product) if number < 0 else product
+
+    def _operation(self, node: Sympy) -> Expr:
+        constants = {sympy.pi: n.PI, sympy.oo: n.INFINITY, -sympy.oo: n.Neg(n.INFINITY)}
+        if node in constants:
+            return constants[node]
+        if isinstance(node, sympy.Sum | sympy.Product):
+            body = self.ours(node.function)
+            for limits in node.limits:
+                kind = n.Sum if isinstance(node, sympy.Sum) else n.Product
+                body = kind(self.symbol(limits[0]), body, *map(self.ours, limits[1:]))
+            return body
+        if isinstance(node, sympy.Piecewise):
+            value = self.ours(node.args[-1].expr) if node.args[-1].cond is sympy.true else ZERO
+            for case in reversed([x for x in node.args if x.cond is not sympy.true]):
+                value = n.Where(self.ours(case.cond), self.ours(case.expr), value)
+            return value
+        if isinstance(node, sympy.Gt | sympy.Ge):
+            return self.ours(node.reversed)
+        if isinstance(node, sympy.BlockMatrix):
+            return n.Blocks(tuple(map(self.ours, node.blocks)), node.blockshape[1])
+        if isinstance(node, MatrixElement):
+            return n.Element(self.ours(node.parent), self.ours(node.i + 1), self.ours(node.j + 1))
+        if type(node) not in _OURS:
+            raise ValueError(f"propto cannot use {type(node).__name__} in {node}")
+        return _OURS[type(node)](*map(self.ours, node.args))
+
+    def theirs(self, node: Expr) -> Sympy:
+        if node not in self._theirs and isinstance(node, Symbol | n.Named):
+            self._pair(self._new_sympy(node), node)
+        if node in self._theirs:
+            return self._theirs[node]
+        found = self._rebuilt(node)
+        return sympy.Trace(found) if node.is_scalar and found.is_Matrix else found
+
+    def _new_sympy(self, node: Symbol | n.Named) -> Sympy:
+        # Two names that are spelt alike must not become one symbol, so each has its own type.
+        def kind(base: type) -> type:
+            return type("Defined", (base,), {}) if isinstance(node, n.Named) else base
+
+        name = node.name.replace("\\", "") if node.name[1:] in GREEK else node.name
+        if not node.is_scalar:
+            return kind(sympy.MatrixSymbol)(name, *map(self.theirs, node.shape))
+        if isinstance(node, n.Named):
+            return kind(sympy.Symbol)(name, real=True)
+        facts = dict.fromkeys(_ASSUMPTIONS.get(node.domain, ("real",)), True)
+        if node.plates:
+            return sympy.IndexedBase(name, shape=tuple(map(self.theirs, node.plates)), **facts)
+        if node.levels is not None:
+            return sympy.Idx(name, (1, self.theirs(node.levels)))
+        return sympy.Symbol(name, **facts)
+
+    def _rebuilt(self, node: Expr) -> Sympy:
+        match node:
+            case n.Number(value):
+                return sympy.Rational(value.numerator, value.denominator)
+            case n.Constant():
+                return sympy.pi if node == n.PI else sympy.oo
+            case n.Mul(factors):
+                return self._their_product(factors)
+            case n.Maximum(variable, body, lower, upper):
+                limits = map(self.theirs, (body, variable, lower, upper))
+                return sympy.Function("Maximum")(*limits)
+        parts = list(map(self.theirs, node.children))
+        match node:
+            case n.Indexed():
+                return Members(*parts) if parts[0].is_Matrix else parts[0][tuple(parts[1:])]
+            case n.Call(function):
+                return {**_FUNCTIONS, **_COMPOSED}[function](*parts)
+            case n.Indicator(_, relation):
+                return sympy.Piecewise(
+                    (1, _COMPARISONS[relation](*parts, evaluate=False)), (0, True)
+                )
+            case n.Blocks(_, width):
+                blocks = [x if x.is_Matrix else x * sympy.Identity(1) for x in parts]
+                return sympy.BlockMatrix(
+                    [blocks[k : k + width] for k in range(0, len(blocks), width)]
+                )
+            case n.Transpose() | n.Det() | n.Trace() | n.Element() if not parts[0].is_Matrix:
+                return parts[0]
+        if type(node) not in _THEIRS:
+            raise ValueError(f"SymPy has nothing for {type(node).__name__}")
+        return _THEIRS[type(node)](*parts)
+
+    def _their_product(self, factors: tuple[Expr, ...]) -> Sympy:
+        scalar, matrix = sympy.S.One, None
+        for factor in map(self.theirs, factors):
+            if not factor.is_Matrix:
+                scalar *= factor
+                continue
+            matrix = factor if matrix is None else matrix * factor
+            if matrix.shape == (1, 1):
+                scalar, matrix = scalar * sympy.Trace(matrix), None
+        return scalar if matrix is None else scalar * matrix
+
+
+def _base(node: Sympy) -> Sympy:
+    return node.args[0] if isinstance(node, sympy.Indexed | Members) else node
+
+
+def _stacked(index: Sympy, body: Sympy, size: Sympy) -> Sympy:
+    row, col = sympy.Dummy("row", integer=True), sympy.Dummy("col", integer=True)
+    entry = (body[col, 0] if body.is_Matrix else body).xreplace({index: row + 1})
+    return sympy.FunctionMatrix(
+        size, body.rows if body.is_Matrix else 1, sympy.Lambda((row, col), entry)
+    )
+
+
+def _call(name: str) -> Callable[..., Expr]:
+    return lambda *arguments: n.Call(name, arguments)
+
+
+def _compare(relation: str) -> Callable[..., Expr]:
+    return lambda left, right: n.Indicator(left, relation, right)
+
+
+_OURS: dict[type, Callable[..., Expr]] = {
+    **{function: _call(name) for name, function in _FUNCTIONS.items()},
+    **{kind: _compare(relation) for relation, kind in _COMPARISONS.items()},
+    sympy.KroneckerDelta: _compare("="),
+    sympy.Transpose: n.Transpose,
+    sympy.Inverse: lambda matrix, _: n.Inverse(matrix),
+    sympy.MatPow: n.Pow,
+    sympy.Determinant: n.Det,
+    sympy.Trace: lambda matrix: matrix if matrix.is_scalar else n.Trace(matrix),
+    sympy.Identity: n.Identity,
+    sympy.ZeroMatrix: lambda rows, cols: n.Filled(ZERO, rows, cols),
+    sympy.OneMatrix: lambda rows, cols: n.Filled(ONE, rows, cols),
+    sympy.DiagMatrix: n.Diag,
+    sympy.KroneckerProduct: n.Kronecker,
+}
+
+_THEIRS: dict[type, Callable[..., Sympy]] = {
+    n.Add: lambda first, *rest: sum(rest, first),
+    n.Neg: lambda x: -x,
+    n.Div: lambda above, below: above / below,
+    n.Pow: lambda base, exponent: base**exponent,
+    n.Where: lambda test, then, otherwise: sympy.Piecewise(
+        (then, sympy.Ne(test, 0)), (otherwise, True)
+    ),
+    n.Transpose: lambda x: x.T,
+    n.Inverse: lambda x: sympy.Inverse(x) if x.is_Matrix else 1 / x,
+    n.Det: sympy.Determinant,
+    n.Trace: sympy.Trace,
+    n.Identity: sympy.Identity,
+    n.Filled: lambda entry, rows, cols: entry * sympy.OneMatrix(rows, cols),
+    n.Element: lambda matrix, row, col: MatrixElement(matrix, row - 1, col - 1),
+    n.Diag: sympy.DiagMatrix,
+    n.Kronecker: sympy.KroneckerProduct,
+    n.Stack: _stacked,
+    n.Sum: lambda index, body, *limits: sympy.Sum(body, (index, *limits)),
+    n.Product: lambda index, body, *limits: sympy.Product(body, (index, *limits)),
+}

@@ -1,0 +1,251 @@
+"""A derivation as a sequence of moves. Each move is verified, written up, and returns its result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from propto.algebra.kernels import log_terms
+from propto.algebra.present import expand, present, simplify
+from propto.algebra.rational import reduced
+from propto.derive import information, marginals, moves
+from propto.derive.conditionals import full_conditional
+from propto.derive.posteriors import exact_posterior
+from propto.derive.results import Derivation, DerivationError
+from propto.emit.document import Document, Heading
+from propto.emit.formats import to_markdown, to_text
+from propto.emit.python.formulas import Function
+from propto.emit.sections import Writer, inline
+from propto.expr.build import log
+from propto.expr.names import python_name
+from propto.expr.nodes import Expr, Named, Symbol
+from propto.expr.symbolic import Bridge, Sympy, latex_name
+from propto.expr.traverse import expand_names, substitute
+from propto.model.model import Model
+from propto.script.laws import Written, build_model
+from propto.script.results import (
+    CompletedSquare,
+    DerivedInformation,
+    DerivedLaw,
+    DerivedPosterior,
+)
+
+
+class Script:
+    """Keyword arguments named for a parameter, as in `mean="m"`, name what a move introduces."""
+
+    def __init__(self, title: str = "") -> None:
+        self._title, self._writer, self._bridge = title, Writer(), Bridge()
+        self.functions: list[Function] = []
+
+    @property
+    def document(self) -> Document:
+        return Document(self._title, tuple(self._writer.blocks))
+
+    def _repr_markdown_(self) -> str:
+        return to_markdown(self.document)
+
+    def __repr__(self) -> str:
+        return to_text(self.document)
+
+    # Words and definitions
+
+    def section(self, title: str, *formulas: Sympy) -> None:
+        self._writer.blocks.append(Heading(self._fill(title, formulas)))
+
+    def say(self, text: str, *formulas: Sympy) -> None:
+        """A paragraph, with a formula in place of each `{}`."""
+        self._writer.say(self._fill(text, formulas))
+
+    def _fill(self, text: str, formulas: Sequence[Sympy]) -> str:
+        first, *rest = text.split("{}")
+        if len(rest) != len(formulas):
+            raise ValueError(f"the text has {len(rest)} gaps for {len(formulas)} formulas")
+        shown = (inline(self._bridge.ours(x)) for x in formulas)
+        return first + "".join(x + after for x, after in zip(shown, rest, strict=True))
+
+    def define(self, name: str, value: Sympy) -> Sympy:
+        named = Named(latex_name(name), self._bridge.ours(value))
+        self._writer.define([named], opening="")
+        return self._bridge.theirs(named)
+
+    def written_out(self, value: Sympy) -> Sympy:
+        """The formula with every name replaced by its definition."""
+        return self._bridge.theirs(expand_names(self._bridge.ours(value)))
+
+    def model(self, statements: Mapping[Sympy, Written], observed: Iterable[Sympy] = ()) -> Model:
+        model = build_model(self._bridge, statements, observed)
+        self._writer.model(model)
+        return model
+
+    def _symbol(self, model: Model, x: Sympy) -> Symbol:
+        """A model that was read from notes has no SymPy symbols, so a Python name serves too."""
+        for variable in model.variables:
+            named = isinstance(x, str) and x == python_name(variable.symbol.name)
+            if named or (not isinstance(x, str) and variable.symbol == self._bridge.symbol(x)):
+                return variable.symbol
+        raise DerivationError(f"{x} has no law in this model")
+
+    def _record(self, *derivations: Derivation) -> Sympy:
+        for derivation in derivations:
+            self._writer.derivation(derivation)
+        return self._bridge.theirs(derivations[-1].result)
+
+    def _law(self, derivations: tuple[Derivation, ...], *fields: Sympy) -> DerivedLaw:
+        for derivation in derivations:
+            self._writer.derivation(derivation)
+        return DerivedLaw(self._bridge, derivations, *fields)
+
+    # Moves on a formula
+
+    def expand(self, value: Sympy, *symbols: Sympy, reason: str = "multiply out") -> Sympy:
+        """In these symbols; by default in all of them, with names opened."""
+        node = self._bridge.ours(value)
+        result = expand(node, set(map(self._bridge.symbol, symbols)) or None)
+        return self._record(moves.rewrite(node, reduced(result), reason))
+
+    def simplify(self, value: Sympy, reason: str = "simplify") -> Sympy:
+        node = self._bridge.ours(value)
+        opened = node.body if isinstance(node, Named) else node
+        return self._record(moves.rewrite(node, reduced(simplify(opened)), reason))
+
+    def equate(self, value: Sympy, other: Sympy, reason: str) -> Sympy:
+        """Show one formula equal to another. The build fails if it is not."""
+        return self._record(moves.rewrite(*map(self._bridge.ours, (value, other)), reason))
+
+    def complete_square(self, quadratic: Sympy, x: Sympy, **names: str) -> CompletedSquare:
+        node, symbol = self._bridge.ours(quadratic), self._bridge.symbol(x)
+        derivation, *parts = moves.complete_square(node, symbol, _wishes(names))
+        self._writer.derivation(derivation)
+        return CompletedSquare(*map(self._bridge.theirs, parts))
+
+    def recognise(self, kernel: Sympy, x: Sympy, **names: str) -> DerivedLaw:
+        """The law in x to which the kernel is proportional."""
+        node = self._bridge.ours(kernel)
+        law, derivation = moves.recognise(node, self._bridge.symbol(x), _wishes(names))
+        return self._law((derivation,), law, log(node))
+
+    def integrate(self, integrand: Sympy, x: Sympy) -> Sympy:
+        return self._record(moves.integrate(self._bridge.ours(integrand), self._bridge.symbol(x)))
+
+    def put(self, value: Sympy, values: Mapping[Sympy, Sympy]) -> Sympy:
+        """Substitute for symbols. Unlike SymPy's `subs`, it sees into names and captures no index."""
+        bridge = self._bridge
+        changes = {bridge.symbol(x): bridge.ours(new) for x, new in values.items()}
+        return bridge.theirs(substitute(bridge.ours(value), changes))
+
+    def log(self, value: Sympy) -> Sympy:
+        """The log of a product, term by term, so that generated code does not overflow."""
+        return self._bridge.theirs(present(log_terms(log(self._bridge.ours(value)), ())))
+
+    # Moves on a model
+
+    def density(self, model: Model, *variables: Sympy) -> Sympy:
+        """Write out the density of some variables given their parents, or of all of them."""
+        symbols = [self._symbol(model, x) for x in variables]
+        return self._record(moves.write_density(model, symbols))
+
+    def conditional(self, model: Model, x: Sympy, **names: str) -> DerivedLaw:
+        found = full_conditional(model, self._symbol(model, x), names=_wishes(names))
+        return self._law((found.derivation,), found.law, found.log_kernel, found.shift)
+
+    def mass_ratio(self, model: Model, x: Sympy) -> Sympy:
+        """For a count, its full conditional's mass at x + 1 over that at x."""
+        found = full_conditional(model, self._symbol(model, x))
+        return self._record(moves.mass_ratio(found))
+
+    def posterior(self, model: Model, **names: str) -> DerivedPosterior:
+        found = exact_posterior(model, _wishes(names))
+        if found is None:
+            raise DerivationError("the posterior is no product of standard laws")
+        self._writer.derivation(found.derivation)
+        return DerivedPosterior(self._bridge, (found.derivation,), model, found)
+
+    def evidence(self, posterior: DerivedPosterior) -> Sympy:
+        """The marginal likelihood."""
+        if posterior.exact.evidence is None:
+            raise DerivationError("the marginal likelihood needs a proper prior and no labels")
+        return self._record(posterior.exact.evidence)
+
+    def marginal(
+        self, source: Model | DerivedPosterior, x: Sympy, over: Sequence[Sympy] = (), **names: str
+    ) -> DerivedLaw:
+        """The law of x with `over` integrated out, or by default all that it depends on."""
+        model, given = _laws_and_data(source)
+        hidden = [self._symbol(model, y) for y in over] or None
+        return self._marginal(model, self._symbol(model, x), hidden, given, names)
+
+    def predict(
+        self, posterior: DerivedPosterior, x: Sympy, law: Written, **names: str
+    ) -> DerivedLaw:
+        """The law given the data of a new variable, whose law given the unknowns is stated."""
+        model, given = _laws_and_data(posterior)
+        (new,) = build_model(self._bridge, {x: law}, ()).variables
+        model = replace(model, variables=(*model.variables, new))
+        self._writer.model(model, [new])
+        return self._marginal(model, new.symbol, None, given, names)
+
+    def linear(self, posterior: DerivedPosterior, x: Sympy, value: Sympy) -> DerivedLaw:
+        """The law given the data of x, a new name for a linear function of a normal unknown."""
+        model, given = _laws_and_data(posterior)
+        node, symbol = self._bridge.ours(value), self._bridge.symbol(x)
+        new, derivations = marginals.linear_function(model, symbol, node, given)
+        self._writer.define([Named(symbol.name, node)], opening="")
+        self._record(*derivations)
+        return self._marginal(Model((*model.variables, new)), symbol, None, given, {})
+
+    def _marginal(
+        self,
+        model: Model,
+        x: Symbol,
+        over: Sequence[Symbol] | None,
+        given: Sequence[Expr],
+        names: Mapping[str, str],
+    ) -> DerivedLaw:
+        found = marginals.marginal(model, x, over, given, _wishes(names))
+        if found is None:
+            raise DerivationError(f"the marginal law of {x.name} has no closed form")
+        return self._law(found.derivations, found.law, log(found.density))
+
+    def information(self, model: Model, *parameters: Sympy) -> DerivedInformation:
+        """The log likelihood, its derivatives and the expected Fisher information."""
+        found = information.information(model, list(map(self._bridge.symbol, parameters)))
+        derivations = (found.log_likelihood, *found.scores, *found.curvatures, found.fisher)
+        self._writer.together(derivations)
+        return DerivedInformation(self._bridge, derivations, found)
+
+    def jeffreys(
+        self,
+        found: DerivedInformation,
+        independent: bool = False,
+        change: tuple[Sympy, Sympy, Sympy] | None = None,
+    ) -> Sympy:
+        """The prior's kernel. With `change=(phi, sigma2, 1 / sigma2)`, in the new variable."""
+        prior = information.jeffreys(found.exact, independent)
+        if change is not None:
+            old, new = map(self._bridge.symbol, change[:2])
+            prior = information.change_of_variable(prior, old, new, self._bridge.ours(change[2]))
+        return self._record(prior)
+
+    # Code
+
+    def export(
+        self, name: str, summary: str, law: DerivedLaw | None = None, /, **values: Sympy
+    ) -> None:
+        """A function of the generated module, which returns the law's parameters and the values."""
+        results = dict(law.nodes) if law else {}
+        results |= {word: self._bridge.ours(value) for word, value in values.items()}
+        if not results or not name.isidentifier() or name in (x.name for x in self.functions):
+            raise ValueError(f"{name!r} must be a new Python name, with something to return")
+        self.functions.append(Function(name, summary, results))
+
+
+def _wishes(names: Mapping[str, str]) -> dict[str, str]:
+    return {word.replace("_", " "): latex_name(name) for word, name in names.items()}
+
+
+def _laws_and_data(source: Model | DerivedPosterior) -> tuple[Model, list[Symbol]]:
+    if isinstance(source, Model):
+        return source, []
+    data = [x.symbol for x in source.model.variables if x.symbol in source.model.observed]
+    return Model(source.exact.factors), data
