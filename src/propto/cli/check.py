@@ -15,7 +15,7 @@ from propto.cli.settings import Format, SettingsError, find_settings
 
 def check(
     paths: Annotated[
-        list[str] | None, Argument(metavar="PATH...", help="Files or folders.  [default: .]")
+        list[str] | None, Argument(metavar="PATH", help="Files or folders.  [default: .]")
     ] = None,
     format: Annotated[Format | None, Option(help="How to report.  [default: text]")] = None,
     fix: Annotated[bool, Option("--fix", help="Apply unique, verified repairs.")] = False,

@@ -124,6 +124,8 @@ class MarkdownScanner(Scanner):
     def content(self, span: Span) -> str:
         content = super().content(span)
         line = self.text.rfind("\n", max(span.start - 2000, 0), span.start) + 1
-        if "\n" in content and self.text[line : line + 20].lstrip().startswith(">"):
-            content = re.sub(r"(?<=\n)[ \t]*>[> ]*", lambda quote: " " * len(quote[0]), content)
-        return content
+        opening = self.text[line : min(line + 40, span.start)]
+        depth = opening.removesuffix(opening.lstrip(" \t>")).count(">")
+        if not depth:
+            return content
+        return re.sub(rf"(?<=\n)(?:[ \t]*>){{1,{depth}}}", lambda x: " " * len(x[0]), content)

@@ -105,7 +105,9 @@ class Scanner:
         return self.add(Hint(hint[1].strip(), span)) if hint else span.end
 
     def title(self, words: str, level: int, span: Span) -> int:
-        return self.add(Heading(" ".join(type(self).plain(words).split()), level, span))
+        pieces = re.split(r"(\$[^$]+\$)", words)
+        pieces[::2] = map(type(self).plain, pieces[::2])
+        return self.add(Heading(" ".join("".join(pieces).split()), level, span))
 
     def definition(self, match: re.Match[str]) -> int:
         return define_at(self.macros, self.text, match.start())

@@ -92,7 +92,7 @@ class Sources:
     def settings(self, text: str) -> None:
         """Reads YAML front matter or a file of settings."""
         self._gather(text)
-        if not re.search(r"\\|header|body", text):
+        if not re.search(r"\\|header|body|[mM]acros|math:", text):
             return
         import yaml  # Few files need it, and it is slow to load.
 

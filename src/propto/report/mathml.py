@@ -27,7 +27,7 @@ def typeset(latex: str, term: tuple[int, int] | None = None) -> Markup:
         return Markup()
     if term and _is_balanced(latex[term[0] : term[1]]):
         before, inside, after = latex[: term[0]], latex[term[0] : term[1]], latex[term[1] :]
-        marked = rf"{before}{{\color{{{_MARK}}} {inside}}}{after}"
+        marked = rf"{before}{{\textcolor{{{_MARK}}}{{{inside}}}}}{after}"
     else:
         marked = latex
     try:
@@ -53,6 +53,10 @@ def _serialise(element: Element) -> str:
     if element.get("mathcolor") == _MARK:
         attributes["class"] = "term"
     text = re.sub(r"&#x[0-9A-Fa-f]+;", lambda entity: html.unescape(entity[0]), element.text or "")
+    if text == "~":  # The converter's \sim is a letter, with no space around it.
+        tag, text = "mo", "∼"
+    elif text == "/":
+        attributes |= {"lspace": "0", "rspace": "0"}
     inside = str(escape(text)) + "".join(_fenced(list(element), tag))
     pairs = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
     return f"<{tag}{pairs}>{inside}</{tag}>"

@@ -1,0 +1,6 @@
+"""`python -m propto`."""
+
+from propto.cli.app import main
+
+if __name__ == "__main__":
+    main()
