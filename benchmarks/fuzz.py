@@ -18,13 +18,16 @@ with atheris.instrument_imports(include=["propto.notes"]):
     from propto.notes.syntax import NotationError
     from propto.notes.tokens import tokenize
 
-_MARKUP = r"""$ $$ \[ \] \( \) \\( \begin{align} \end{align} \begin{document} \begin{frame} \section{
+_MARKUP = r"""
+    $ $$ \[ \] \( \) \\( \begin{align} \end{align} \begin{document} \begin{frame} \section{
     ``` ```math {math} ::: ` <!-- --> propto: --- macros: <pre> \verb| \iffalse \input{ \text{ <<>>=
     \def\a \a \newcommand{\b}[1]{ \b \ensuremath{ \only<1> > # β̂ ⁻¹ 𝐗 `r"""
 _MACROS = r"\a \b \a{ #1 #2 [1] [2] { } [ ] * \IfValueTF \only<1> {m} \begin{a} \end{a} \pdv \norm"
-_FORMULAS = r"""\frac{ \sqrt \left( \right) \left| \right| \mid \text{ \mathrm{d} \partial \\ & ^{ _{
+_FORMULAS = r"""
+    \frac{ \sqrt \left( \right) \left| \right| \mid \text{ \mathrm{d} \partial \\ & ^{ _{
     \begin{pmatrix} \end{pmatrix} \begin{cases} \end{cases} \begin{array} \underbrace{ \binom \dots
-    \overset \nabla \choose \over \substack{ \operatorname{ \mathbb{E} \beta \sum_{i=1}^n \top \|"""
+    \overset \nabla \choose \over \substack{ \operatorname{ \mathbb{E} \beta \sum_{i=1}^n
+    \top \|"""
 
 
 def scanner(text):
@@ -54,8 +57,11 @@ _TARGETS = {
     "macros": (macros, [*_MACROS.split(), *definitions.DEFINERS]),
     "parser": (
         parse,
-        [*_FORMULAS.split(), *sorted(vocabulary.RELATIONS | vocabulary.BIG_OPERATORS)]
-        + sorted(vocabulary.NAMED_OPERATORS | vocabulary.ACCENTS | vocabulary.BOLD),
+        [
+            *_FORMULAS.split(),
+            *sorted(vocabulary.RELATIONS | vocabulary.BIG_OPERATORS),
+            *sorted(vocabulary.NAMED_OPERATORS | vocabulary.ACCENTS | vocabulary.BOLD),
+        ],
     ),
 }
 

@@ -25,7 +25,7 @@ INPUTS = {
     "a factorial of a power.md": r"$$(10^{100})! = \Gamma(10^{100}) \binom{10^{50}}{10^{20}}$$",
     "a sum to 10^12.md": r"$$\sum_{i=1}^{10^{12}} i = \sum_{i=1}^{1000000000000} i^2$$",
     "nested sums.md": "$$" + "".join(rf"\sum_{{{i}=1}}^{{900}}" for i in "ijklm") + "ijklm = 1$$",
-    "nested integrals.md": r"$$\int_0^1\int_0^1\int_0^1\int_0^1\int_0^1 e^{xyzuv} dx dy dz du dv = 1$$",
+    "nested integrals.md": "$$" + r"\int_0^1" * 5 + " e^{xyzuv} dx dy dz du dv = 1$$",
     "a 10^9 x 10^9 matrix.md": r"Let $A$ be a $1000000000 \times 1000000000$ matrix."
     r" $$|2A| = 2|A|$$ $$\text{tr}(I_{1000000000}) = 10^9$$",
     "10^9 observations.md": MODEL.replace(", n", ", 1000000000")

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable
 from typing import ClassVar
 
 from propto.notes.definitions import DEFINITION, define_at, expand
-from propto.notes.document import Formula, Heading, Hint, Part, Prose, Span, Token
+from propto.notes.document import Formula, Heading, Hint, Part, Prose, Span, Token, UnreadableError
 from propto.notes.macros import MacroError, Stream
 from propto.notes.sources import INCLUSION, Sources
 from propto.notes.tokens import INLINE_CODE, lex
 
 LONGEST_FORMULA = 20_000
+MOST_FORMULAS = 50_000
 
 _DISPLAYS = (
     "equation|align|alignat|flalign|eqnarray|gather|multline|displaymath|math|dmath|aligned"
@@ -33,7 +34,7 @@ SHARED_RULES = {
 _TEXT = r"\\(?:text\w*|[mh]box|\w*intertext|tag)\s*\{(?:[^{}]|\{[^{}]*+\}){0,400}+\}"
 _BOUNDARY = re.compile(
     rf"(?P<skipped>{_TEXT}|{INLINE_CODE})|\\(?:begin|end)\s*\{{\w+\*?\}}|\\\\[\])]|\\[A-Za-z]+|\\."
-    r"|\$\$?|(?P<comment>%[^\n]*)|(?P<blank>\n[ \t>]*+(?=\n))"
+    r"|\$\$?|(?P<comment>%)|(?P<blank>\n[ \t>]*+(?=\n))"
 )
 _NOT_WORDS = re.compile(rf"{_TEXT}|\\(?:math\w+|operatorname|label)\{{[^{{}}]*\}}|\\[A-Za-z]+|%.*")
 _WORDS = re.compile(
@@ -63,6 +64,9 @@ class Scanner:
         self.end = 0
         self._words: list[str] = []
         self._words_start = 0
+        self._formulas = 0
+        self._lookahead = len(text) + 10 * LONGEST_FORMULA
+        """How many more tokens may be read in looking for closers, which keeps the time linear."""
 
     def scan(self, start: int, end: int) -> None:
         self.end = end
@@ -84,6 +88,9 @@ class Scanner:
 
     def add(self, part: Part) -> int:
         self.flush(part.span.start)
+        self._formulas += isinstance(part, Formula)
+        if self._formulas > MOST_FORMULAS:
+            raise UnreadableError(f"it has more than {MOST_FORMULAS:,} formulas")
         self.parts.append(part)
         self._words_start = part.span.end
         return part.span.end
@@ -198,10 +205,13 @@ class Scanner:
         position, blank = start, None
         while match := _BOUNDARY.search(self.text, position, limit):
             position = match.end()
-            if match["comment"] and not self.comments_hide_closers:
-                position = match.start() + 1
+            self._lookahead -= 1
+            if self._lookahead < 0:
+                raise UnreadableError("too many of its formulas are not closed")
+            if match["comment"] and self.comments_hide_closers:
+                position = self.find("$", position).start
             elif match["blank"]:
-                following = self.text[position:limit].lstrip().partition("\n")[0]
+                following = self.text[position + 1 : position + 200].partition("\n")[0].strip()
                 blank = blank or Span(match.start(), match.start())
                 if (
                     closer == "$"

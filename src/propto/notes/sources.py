@@ -58,6 +58,7 @@ class Sources:
         self._folders = [self._path.parent] if self._path else []
         """Where names are looked for: the folder of each file that is being read."""
         self._seen = {self._path}
+        self._mentions = 0
         self._in_parent = False
         self._reached = False
         """Whether a parent file has come to the point at which it includes the document."""
@@ -87,6 +88,9 @@ class Sources:
             name = name.strip()
             if suffix == ".sty":
                 self.macros.table.update(package(name))
+            self._mentions += 1
+            if self._mentions > 10 * MOST_INPUTS:
+                raise UnreadableError(f"it names more than {10 * MOST_INPUTS:,} files to include")
             self._find(name + suffix, name, "_includes/" + name)
 
     def settings(self, text: str) -> None:
