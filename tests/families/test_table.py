@@ -38,7 +38,9 @@ def generic(family, scalar):
     world = World(seed=3, points=1, sizes=sizes, bounds=variable.bounds)
     values = [np.squeeze(evaluate(parameter, world), 0)[()] for parameter in parameters]
     # Wishart draws at the least df are singular to rounding.
-    values = [x + 2 if name == "df" else x for name, x in zip(family.parameters, values, strict=True)]
+    values = [
+        x + 2 if name == "df" else x for name, x in zip(family.parameters, values, strict=True)
+    ]
     return variable, values, sizes
 
 

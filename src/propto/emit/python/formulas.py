@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from propto.emit.python.inputs import read_inputs, sizes_in, without_unused_sizes
 from propto.emit.python.lowering import Lowering
 from propto.emit.python.module import assemble, docstring, indented
+from propto.emit.python.requirements import require_positive
 from propto.emit.python.scope import Scope
 from propto.expr.names import python_name
 from propto.expr.nodes import Domain, Expr, Symbol
@@ -25,6 +26,8 @@ class Function:
     summary: str
     results: Mapping[str, Expr]
     """By their LaTeX names. Several are returned as a named tuple."""
+    positive: tuple[Expr, ...] = ()
+    """Scalars that must be above zero and matrices that must be positive definite."""
 
 
 def formula_module(summary: str, functions: Iterable[Function]) -> str:
@@ -34,10 +37,11 @@ def formula_module(summary: str, functions: Iterable[Function]) -> str:
 def _definitions(function: Function) -> list[list[str]]:
     lowering, scope = Lowering(), Scope()
     results = [lowering(node) for node in function.results.values()]
-    parts = list(walk(*function.results.values()))
-    free = frozenset().union(*(node.free_symbols for node in function.results.values()))
+    nodes = (*function.results.values(), *function.positive)
+    parts, free = list(walk(*nodes)), frozenset().union(*(node.free_symbols for node in nodes))
     symbols = [x for x in parts if isinstance(x, Symbol) and x in free and _is_argument(x)]
     inputs = read_inputs(scope, symbols, sizes_in(parts))
+    require_positive(function.positive, "this result needs", scope)
     scope.lines.append("")
     scope.expect(*results)
     codes = [scope.value(node) for node in results]

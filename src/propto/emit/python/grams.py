@@ -33,7 +33,7 @@ def as_gram(term: Term) -> Gram | None:
         term.negative
         or chain[:half] != flipped(design)
         or not all(is_positive(x, or_zero=True) for x in (*term.above, *term.below))
-        or (design and design[0].shape.rows == ONE)
+        or (design and design[0].shape.rows == ONE and design[-1].shape.cols == ONE)
         or (middle is not None and not is_definite(middle))
     ):
         return None

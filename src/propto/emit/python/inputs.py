@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from propto.emit.python.arrays import rank_of
+from propto.emit.python.module import listed
 from propto.emit.python.scope import Scope, dimensions
 from propto.expr import nodes as n
 from propto.expr.nodes import Domain, Expr, Symbol
@@ -104,7 +105,7 @@ def _check(symbol: Symbol, scope: Scope, inputs: Inputs) -> None:
     domain = "labels" if symbol.domain is Domain.INDEX else _domain(symbol)
     inputs.documentation.append(f"{name}: {shape}" + ("" if domain == "real" else f", {domain}"))
     quoted = [x if x.isdigit() else f'"{x}"' for x in axes]
-    rest = f", ({', '.join(quoted)}{',' * (len(axes) == 1)}), sizes" if axes else ""
+    rest = f", {listed(quoted)}, sizes" if axes else ""
     scope.lines.append(f'{name} = checked("{name}", {name}, "{_domain(symbol)}"{rest})')
 
 

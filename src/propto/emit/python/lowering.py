@@ -37,7 +37,10 @@ class Lowering:
         self._done: dict[Expr, Expr] = {}
 
     def __call__(self, node: Expr) -> Expr:
-        return self.lower(contract_sums(node, self.varying))
+        return self.lower(self.contract(node))
+
+    def contract(self, node: Expr) -> Expr:
+        return contract_sums(node, self.varying)
 
     def varies(self, *nodes: Expr) -> bool:
         return any(node.free_symbols & self.varying for node in nodes)
@@ -68,6 +71,12 @@ class Lowering:
                 if isinstance(exponent, n.Number) and exponent.value in range(1, 9):
                     return self.lower(multiply_all([base] * int(exponent.value)))
                 return routine_like(base, "symmetric_power", self.lower(base), self.lower(exponent))
+            case n.Add((first, n.Neg(second))) if first == second:
+                return _zero_like(node)
+            case n.Pow(base, n.Number(2)) if is_zero(self.lower(base)):
+                return ZERO
+            case n.Sum(_, body) if is_zero(self.lower(body)):
+                return _zero_like(node)
             case n.Add(terms):
                 kept = [x for x in map(self.lower, terms) if not is_zero(x)]
                 return add_all(kept) if kept else _zero_like(node)
@@ -83,7 +92,9 @@ class Lowering:
             signs = [Routine("special.gammasgn", (self.lower(x),)) for x in logs.gamma_signs(term)]
             return multiply_all([*signs, exp(self.lower(log(node)))])
         above, below = (tuple(map(self._scalar, side)) for side in (term.above, term.below))
-        scalars = logs.with_xlogy(term, Term(term.negative, above, below))
+        if any(map(is_zero, above)):
+            return _zero_like(node)
+        scalars = logs.with_xlogy(term, Term(term.negative, above, below)).folded()
         if node.is_scalar:
             return scalars.times()
         return scalars.times(self.chain(term.chain) if term.chain else n.Identity(node.shape.rows))
@@ -135,11 +146,12 @@ class Lowering:
         if middle is None:
             return self.lower(operand)
         if isinstance(middle, n.Diag):
-            roots = contract_sums(entrywise(sqrt, middle.vector), self.varying)
+            roots = self.contract(entrywise(sqrt, middle.vector))
             return self.lower(n.Diag(roots) * operand)
         if isinstance(middle, n.Inverse):
             root = self.root(middle.operand)
-            return self.systems.divide(root, self.lower(operand), transpose=True)
+            whitened = self.systems.divide(root, self.lower(operand), transpose=True)
+            return Local("whitened", whitened)
         root = self.root(middle)
         return root if isinstance(operand, n.Identity) else n.Mul((root, self.lower(operand)))
 

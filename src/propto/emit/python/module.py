@@ -112,6 +112,11 @@ def indented(lines: Iterable[str]) -> list[str]:
     return ["    " + line if line else "" for line in lines]
 
 
+def listed(items: list[str]) -> str:
+    """A tuple's source."""
+    return f"({', '.join(items)}{',' * (len(items) == 1)})"
+
+
 def literal(text: str) -> str:
     """A string literal, in pieces short enough to wrap."""
     escaped = printable(text).replace("\\", "\\\\").replace('"', "'")
@@ -143,7 +148,9 @@ def _wrapped(line: str, bracketed: bool = False) -> Iterator[str]:
         return
     begin, end = pairs[0] if text.startswith("def ") else max(pairs, key=lambda x: x[1] - x[0])
     yield margin + text[:begin]
-    yield from _wrapped(f"{margin}    {text[begin:end]}", bracketed=True)
+    inside = f"{margin}    {text[begin:end]}"
+    several = len(inside) > WIDTH and ", " in _outline(text[begin:end])
+    yield from _wrapped(inside + "," * several, bracketed=True)
     yield margin + text[end:]
 
 

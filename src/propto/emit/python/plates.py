@@ -93,7 +93,7 @@ def _subscripted(
             named.append(index)
             picks.append(index)
         else:
-            picks.append(_offset(index, scope))
+            picks.append(_offset(index, size, scope))
     scope.ordered(tuple(named))
     computed = [x for x in picks if isinstance(x, Code)]
     if not computed:
@@ -109,7 +109,7 @@ def _subscripted(
     return replace(array.followed_by(f"[{', '.join(slots)}]"), axes=axes, rank=rank)
 
 
-def _offset(index: Expr, scope: Scope) -> Code:
+def _offset(index: Expr, size: Expr, scope: Scope) -> Code:
     """A subscript counted from 0, as integers."""
     if isinstance(index, n.Number):
         return Code(str(index.value - 1))
@@ -119,4 +119,6 @@ def _offset(index: Expr, scope: Scope) -> Code:
     code = scope.code(index - 1)
     if isinstance(source, Symbol) and source.domain is Domain.INDEX:
         return code
+    if isinstance(index, n.Add):  # a neighbour, which a case leaves unused at the ends
+        return Code(f"np.intp({code.text}) % {integer(size, scope)}", code.axes, 0, Binding.PRODUCT)
     return Code(f"np.intp({code.text})", code.axes)

@@ -150,6 +150,8 @@ def _matrix_product(left: Expr, right: Expr, scope: Scope) -> Code:
 def _routine(node: Routine, scope: Scope) -> Code:
     codes = [scope.code(x) for x in node.arguments]
     axes, rank = scope.ordered(*(x.axes for x in codes)), rank_of(node)
+    if node.name == "as_row":
+        return Code(f"np.expand_dims({codes[0].text}, {-rank})", codes[0].axes, rank)
     padded = any(x.rank for x in codes)
     texts = [x.aligned(axes, padded=padded).text for x in codes]
     if node.name == "join":
@@ -184,6 +186,10 @@ def _matrix(node: Expr, scope: Scope) -> Code:
             return from_matrix(_on_matrices("stack_columns({})", (operand,), scope), node)
         case n.Kronecker(left, right):
             return from_matrix(_on_matrices("kronecker({})", (left, right), scope), node)
+        case n.Blocks(blocks) if rank_of(node) == 1 and all(x.is_scalar for x in blocks):
+            slots = ", ".join(f"{{{k}}}" for k in range(len(blocks)))
+            codes = [scope.code(x) for x in blocks]
+            return replace(_elementwise(f"vector_of({slots})", codes, scope), rank=1)
         case n.Blocks(blocks, width):
             return from_matrix(_on_matrices(f"block_matrix({{}}, {width=})", blocks, scope), node)
     raise EmitError(f"this {type(node).__name__.lower()} has no closed form in NumPy")

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from propto.emit.python import printing
 from propto.emit.python.arrays import CHAIN, CHAINS, Axes, Binding, Code
-from propto.emit.python.module import runtime_names
+from propto.emit.python.module import indented, runtime_names
 from propto.emit.python.terms import Routine, SumByLabel, on_plate
 from propto.expr import nodes as n
 from propto.expr.names import python_name
@@ -114,6 +114,14 @@ class Scope:
         self.lines.append(f"{name} = {code.text}")
         return replace(code, text=name, binding=Binding.ATOM)
 
+    def define(self, wanted: str, arguments: list[str], inner: Scope, result: str) -> str:
+        """A local function whose body is the inner scope's."""
+        name = self.name(wanted.replace("__", "_"))
+        body = indented([*inner.lines, f"return {result}"])
+        self.lines += [""] * any(self.lines[-1:])
+        self.lines += [f"def {name}({', '.join(arguments)}) -> Array:", *body, ""]
+        return name
+
 
 def dimensions(symbol: Symbol) -> tuple[Expr, ...]:
     """The lengths of the axes of the symbol's array."""
@@ -137,4 +145,5 @@ def _describe(node: Expr) -> str:
         for x in walk(node)
         if isinstance(x, n.Named) or (isinstance(x, Symbol) and not on_plate(x))
     ]
-    return "_".join([word, *(python_name(x).rstrip("_") for x in sources[:2])])
+    count = 1 if isinstance(node, n.Binder | Routine) else 2
+    return "_".join([word, *(python_name(x).rstrip("_") for x in sources[:count])])

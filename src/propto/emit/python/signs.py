@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from propto.algebra.signs import is_binary
 from propto.emit.python.terms import SumByLabel, transposed
 from propto.expr import nodes as n
 from propto.expr.nodes import Domain, Expr, Symbol
@@ -23,6 +24,8 @@ def is_positive(node: Expr, *, or_zero: bool = False) -> bool:
             definite = domain is Domain.POSITIVE_DEFINITE and node.is_scalar
             return definite or domain in (_NON_NEGATIVE if or_zero else _POSITIVE)
         case n.Add((n.Number(1), n.Neg(rest))) if is_probability(rest):
+            return True
+        case n.Add((n.Number(1), n.Neg(rest))) if or_zero and is_binary(rest):
             return True
         case n.Add(terms):
             return all(is_positive(x, or_zero=True) for x in terms) and any(map(each, terms))

@@ -19,11 +19,18 @@ if TYPE_CHECKING:
     from propto.emit.python.lowering import Lowering
 
 
+_ROW = size("one")
+
+
 def routine_like(like: Expr, name: str, *arguments: Expr) -> Expr:
     return Routine(name, arguments, *like.shape)
 
 
 def _join(blocks: list[Expr]) -> Expr:
+    """One under another. A block of one row keeps its axis."""
+    blocks = [
+        Routine("as_row", (x,), _ROW, x.shape.cols) if x.shape.rows == ONE else x for x in blocks
+    ]
     if len(blocks) == 1:
         return blocks[0]
     rows = add_all(x.shape.rows for x in blocks)
@@ -122,7 +129,8 @@ class Systems:
         block = self._half(gram, matrix, target) if target else design
         if target == []:
             block = n.Filled(ZERO, design.shape.rows, like.shape.cols)
-        if gram.design and lowering.varies(matrix) and not lowering.varies(*gram.matrices):
+        tall = gram.design and design.shape.rows != ONE
+        if tall and lowering.varies(matrix) and not lowering.varies(*gram.matrices):
             span = Routine("orthonormal_rows", (design,), size("r"), design.shape.rows)
             block = Local("short", n.Mul((Local("span", span), block)))
         if gram.weight == Term() or target == []:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import lru_cache
 
 from propto.expr import nodes as n
@@ -87,6 +89,23 @@ class Term:
             tuple(x for x in self.below if x not in below),
             self.chain,
         )
+
+    def folded(self) -> Term:
+        """With its numbers multiplied out."""
+        sides = [
+            [x.value for x in side if isinstance(x, n.Number)] for side in (self.above, self.below)
+        ]
+        if sum(map(len, sides)) < 2 or 0 in sides[1]:
+            return self
+        ratio = Fraction(math.prod(sides[0])) / math.prod(sides[1])
+        above, below = (
+            (
+                *([n.as_expr(number)] if number != 1 else []),
+                *(x for x in side if not isinstance(x, n.Number)),
+            )
+            for number, side in ((ratio.numerator, self.above), (ratio.denominator, self.below))
+        )
+        return replace(self, above=above, below=below)
 
     def times(self, value: Expr | None = None) -> Expr:
         """The scalars times a value that stands in for the chain."""

@@ -37,9 +37,14 @@ def upper_root(matrix: Array) -> Array:
     return np.linalg.cholesky(matrix).mT
 
 
+def triangle(design: Array) -> Array:
+    """The R of A = QR."""
+    return np.asarray(np.linalg.qr(design, mode="r"))
+
+
 def gram_root(design: Array) -> Array:
     """The upper-triangular R with RᵀR = AᵀA. Forming AᵀA would square the condition number."""
-    return full_rank(np.linalg.qr(design, mode="r"))
+    return full_rank(triangle(design))
 
 
 def full_rank(root: Array) -> Array:
@@ -54,7 +59,7 @@ def least_squares(design: Array, target: Array) -> Array:
     """The x that minimises ‖Ax − c‖, from the QR factor of [A c]."""
     size, vector = design.shape[-1], target.ndim < design.ndim
     columns = target[..., None, :] if vector else target.mT
-    root = np.linalg.qr(join(design.mT, columns, axis=-2).mT, mode="r")[..., :size, :]
+    root = triangle(join(design.mT, columns, axis=-2).mT)[..., :size, :]
     solution = solve(full_rank(root[..., :size]), root[..., size:])
     return solution[..., 0] if vector else solution
 
@@ -81,7 +86,7 @@ def orthonormal_rows(*columns: Array) -> Array:
 
 def diagonalising_basis(first: Array, second: Array) -> Array:
     """A W that makes both WᵀAᵀAW and WᵀBᵀBW diagonal, as in the generalised SVD."""
-    roots = [np.linalg.qr(x, mode="r") / (np.linalg.norm(x) or 1) for x in (first, second)]
+    roots = [triangle(x) / (np.linalg.norm(x) or 1) for x in (first, second)]
     rotation, root = np.linalg.qr(np.vstack(roots))
     return solve(full_rank(root), np.linalg.svd(rotation[: len(roots[0])]).Vh.T)
 
@@ -98,6 +103,10 @@ def sum_by_label(values: Array, labels: Array, levels: int, axis: int) -> Array:
     cells = labels.astype(np.intp) + np.arange(-1, rows * levels - 1, levels).reshape(*leading, 1)
     totals = np.bincount(cells.ravel(), values.ravel(), rows * levels)
     return totals.reshape(*leading, levels).swapaxes(axis, -1)
+
+
+def vector_of(*entries: Array | float) -> Array:
+    return np.stack(np.broadcast_arrays(*entries), axis=-1, dtype=float)
 
 
 def stack_columns(matrix: Array) -> Array:

@@ -1,0 +1,50 @@
+"""What the arguments of a generated function must satisfy together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from propto.emit.python.lowering import Lowering
+from propto.emit.python.module import literal
+from propto.emit.python.printing import condition
+from propto.emit.python.scope import Scope, dimensions
+from propto.emit.python.terms import Routine
+from propto.expr import nodes as n
+from propto.expr.build import add_all
+from propto.expr.latex import latex
+from propto.expr.nodes import Domain, Expr
+from propto.expr.traverse import expand_names
+
+_ROUNDING = n.Number(Fraction(1, 10**28))
+"""A sum of squares below this share of the data's own is an exact fit, up to rounding."""
+
+
+def require(test: Expr, message: str, scope: Scope) -> None:
+    code = condition(Lowering()(test), scope)
+    scope.lines.append(f"require({code.text}, {literal(message)})")
+
+
+def require_positive(nodes: Iterable[Expr], reason: str, scope: Scope) -> list[str]:
+    """Check scalars to be positive and matrices positive definite; return what was checked."""
+    lowering, statements = Lowering(), []
+    # A scalar may be computed through a matrix, so the matrices are checked first.
+    for node in sorted(dict.fromkeys(nodes), key=lambda x: x.is_scalar):
+        statement = f"{latex(node)} {'> 0' if node.is_scalar else 'positive definite'}"
+        statements.append(statement)
+        names = [scope.code(x).text for x in sorted(node.free_symbols, key=repr) if scope.lookup(x)]
+        if node.is_scalar:
+            test: Expr = n.Indicator(_noise_floor(node), "<", node)
+        elif grams := lowering.systems.with_design(lowering.contract(node)):
+            test = Routine("has_full_rank", (lowering.systems.design(grams, node),))
+        else:
+            test = Routine("is_definite", (lowering(node),))
+        require(test, f"{reason} {statement}; check {', '.join(names)}", scope)
+    return statements
+
+
+def _noise_floor(node: Expr) -> Expr:
+    data = sorted(expand_names(node).free_symbols, key=repr)
+    vectors = [x for x in data if x.domain is Domain.REAL and len(dimensions(x)) == 1]
+    squares = [Routine("squared_length", (x,)) for x in vectors]
+    return _ROUNDING * add_all(squares) if squares else n.ZERO

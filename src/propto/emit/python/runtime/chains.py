@@ -1,0 +1,114 @@
+"""Running chains: starting values, streams of noise, and the loop."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from propto.emit.python.runtime.checks import require
+from propto.families.draws import Array, draw_dirichlet
+
+State = tuple[Array, ...]
+
+
+def in_batches(
+    draw: Callable[..., Array], shape: tuple[int, ...], *parameters: Any
+) -> Iterator[Array]:
+    """Independent draws, made many at a time because a call costs more than its numbers."""
+    count = 1
+    while True:
+        yield from draw(*parameters, (count, *shape))
+        count = min(4 * count, 1 + 2**15 // math.prod(shape))
+
+
+def gammas(rng: np.random.Generator, shape: Any, size: tuple[int, ...]) -> Array:
+    """Gamma draws of rate 1. A tiny shape would give 0, whose reciprocal is no number."""
+    return np.asarray(np.maximum(rng.standard_gamma(shape, size), 1e-150))
+
+
+def betas(rng: np.random.Generator, alpha: Any, beta: Any, size: tuple[int, ...]) -> Array:
+    """Beta draws that do not round to 0 or 1."""
+    return np.asarray(np.minimum(np.maximum(rng.beta(alpha, beta, size), 1e-150), 1 - 2**-53))
+
+
+def starting_value(
+    rng: np.random.Generator,
+    domain: str,
+    shape: tuple[int, ...],
+    lower: Any = -np.inf,
+    upper: Any = np.inf,
+) -> Array:
+    """A moderate random value inside the limits: draws from a vague prior would be wild."""
+    share = rng.uniform(0.2, 0.8, shape)
+    if domain == "simplex":
+        return draw_dirichlet(rng, np.full(shape, 10.0))
+    if domain == "definite":
+        return np.asarray(2 * share[..., :1, :1] * np.eye(shape[-1]))
+    natural = {"real": (-np.inf, np.inf), "unit": (0, 1), "correlation": (-1, 1)}
+    floor, ceiling = natural.get(domain, (0, np.inf))
+    lower, upper = np.maximum(lower, floor), np.minimum(upper, ceiling)
+    if domain == "integer":
+        span = np.where(np.isfinite(upper), upper - lower + 1, 3)
+        return np.asarray(np.floor(lower + span * rng.random(shape)))
+    low = np.maximum(lower, np.minimum(upper - 2, -1))
+    return np.asarray(low + share * np.minimum(upper - low, 2))
+
+
+def run_chains(
+    step: Callable[..., State],
+    state: State,
+    draws: int,
+    warmup: int,
+    progress: bool | Callable[[int, int], object],
+) -> list[Array]:
+    """The states after warm-up, each with axes (chains, draws, ...)."""
+    kept = [np.empty((draws, *x.shape)) for x in state]
+    total = warmup + draws
+    stride = max(total // 100, 1)
+    with np.errstate(all="ignore"):
+        for first in range(0, total, stride):
+            done = min(first + stride, total)
+            for position in range(first - warmup, done - warmup):
+                state = step(*state)
+                if position >= 0:
+                    for k, value in enumerate(state):
+                        kept[k][position] = value
+            if callable(progress):
+                progress(done, total)
+            elif progress:
+                print(f"\rsweep {done} of {total}", end="\n" * (done == total), file=sys.stderr)
+    return [np.ascontiguousarray(x.swapaxes(0, 1)) for x in kept]
+
+
+def finite(name: str, values: Array) -> Array:
+    require(np.isfinite(values), f"the draws of {name} are not finite: is the posterior proper?")
+    return values
+
+
+def integers(name: str, values: Array) -> Array:
+    return finite(name, values).astype(np.int64)
+
+
+def whole_number(name: str, value: int, least: int) -> int:
+    whole = isinstance(value, int | np.integer) and value >= least
+    require(whole, f"{name} must be an integer, at least {least}")
+    return int(value)
+
+
+def walds(rng: np.random.Generator, mean: Any, shape: Any, size: tuple[int, ...]) -> Array:
+    """Inverse Gaussian draws (Michael, Schucany and Haas), written not to cancel at a huge mean."""
+    half = rng.standard_normal(size) ** 2 / (2 * shape)
+    root = 1 / (1 / mean + half + np.sqrt(half * (half + 2 / mean)))
+    return np.where(rng.random(size) * (1 + root / mean) <= 1, root, mean * (mean / root))
+
+
+def settled(name: str, values: Array) -> Array:
+    """For an unknown with an improper prior, under which an improper posterior drifts away."""
+    sizes: Array = np.abs(finite(name, values))
+    inside = sizes.max() < 1e30 and np.median(sizes) > 1e-30
+    require(inside, f"the draws of {name} drift without limit: the posterior is improper")
+    return np.asarray(values)
