@@ -6,7 +6,7 @@ from propto.script import Normal, Script, dot, vector
 
 script = Script("The marginal likelihood")
 model = script.model(normal_gamma, observed=[Y])
-posterior = script.posterior(model)
+posterior = script.posterior(model, steps=False)
 SS_n = 2 * posterior[phi].rate
 
 script.section("As the constant in Bayes' rule")

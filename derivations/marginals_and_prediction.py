@@ -6,7 +6,7 @@ from sympy import Symbol
 from propto.script import Script, dot, vector
 
 script = Script("Marginal and predictive laws")
-posterior = script.posterior(script.model(normal_gamma, observed=[Y]))
+posterior = script.posterior(script.model(normal_gamma, observed=[Y]), steps=False)
 
 script.section("The marginal posterior of {}", beta)
 script.export("beta_marginal", "The Student-t law of beta.", script.marginal(posterior, beta))

@@ -12,7 +12,7 @@ names = {"mean": "b_n", "precision": "Phi_n", "shape": "nu_n", "rate": "SS_n"}
 
 def update(beta_prior, phi_prior):
     model = script.model({Y: likelihood, beta: beta_prior, phi: phi_prior}, observed=[Y])
-    posterior = script.posterior(model, **names)
+    posterior = script.posterior(model, steps=False, **names)
     return posterior, {
         "b_n": posterior[beta].mean,
         "Phi_n": (phi * posterior[beta].variance).I,
@@ -27,6 +27,8 @@ script.export("g_prior", "The normal-gamma posterior.", **found)
 script.expand(found["b_n"], reason="shrunk towards the prior mean")
 evidence = script.evidence(posterior)
 script.export("g_log_marginal_likelihood", "The log of p(Y | g).", value=script.log(evidence))
+script.say("The design then drops out of the determinants.")
+script.simplify(evidence, found["Phi_n"])
 
 script.section("The ridge prior")
 _, found = update(Normal(ZeroMatrix(p, 1), precision=phi * kappa * Identity(p)), precision_prior)
@@ -42,4 +44,6 @@ script.say("The data choose its other parameters: put {} and {} equal to", b0, S
 beta_hat = script.define(r"\hat{\beta}", (X.T * X).I * X.T * Y)
 s2 = script.define("s^2", dot(Y - X * beta_hat, Y - X * beta_hat) / (n - p))
 found = {word: script.put(value, {b0: beta_hat, SS0: s2}) for word, value in found.items()}
+script.say("The posterior mean is then the least-squares estimate itself.")
+script.expand(found["b_n"], reason="the weights add to one")
 script.export("unit_information", "The normal-gamma posterior.", **found)

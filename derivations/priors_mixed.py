@@ -31,7 +31,7 @@ model = script.model(
     },
     observed=[Y],
 )
-posterior = script.posterior(model, weight="u")
+posterior = script.posterior(model, steps=False, weight="u")
 script.export("mixture_weights", "The posterior weight of each component.", posterior[z])
 
 script.section("The Zellner-Siow prior")

@@ -29,10 +29,11 @@ def log_prior_beta(*, Phi_0: ArrayLike, phi: float, beta: ArrayLike, b_0: ArrayL
     p = sizes["p"][0]
 
     Phi_0_root = upper_root(Phi_0)
+    term_beta_b_0 = beta - b_0
     return float(
         log_det_of_square(Phi_0_root) / 2
         + p * np.log(phi) / 2
-        - phi * ((beta - b_0) @ (Phi_0 @ (beta - b_0))) / 2
+        - phi * (term_beta_b_0 @ (Phi_0 @ term_beta_b_0)) / 2
         - p * np.log(2) / 2
         - p * np.log(np.pi) / 2
     )
@@ -60,26 +61,26 @@ def log_prior_phi(*, phi: float, nu_0: float, SS_0: float) -> float:
     )
 
 
-def log_likelihood(*, phi: float, Y: ArrayLike, beta: ArrayLike, X: ArrayLike) -> float:
+def log_likelihood(*, phi: float, Y: ArrayLike, X: ArrayLike, beta: ArrayLike) -> float:
     """The log of its density.
 
     Args:
         phi: a number, positive
         Y: shape (n)
-        beta: shape (p)
         X: shape (n, p)
+        beta: shape (p)
     """
     sizes: dict[str, tuple[int, str]] = {}
     phi = checked("phi", phi, "positive")
     Y = checked("Y", Y, "real", ("n",), sizes)
-    beta = checked("beta", beta, "real", ("p",), sizes)
     X = checked("X", X, "real", ("n", "p"), sizes)
+    beta = checked("beta", beta, "real", ("p",), sizes)
     n = sizes["n"][0]
 
-    factor_X_beta = X @ beta
+    term_Y_X = Y - X @ beta
     return float(
         n * np.log(phi) / 2
-        - phi * ((Y - factor_X_beta) @ (Y - factor_X_beta)) / 2
+        - phi * (term_Y_X @ term_Y_X) / 2
         - n * np.log(2) / 2
         - n * np.log(np.pi) / 2
     )
@@ -221,11 +222,15 @@ def in_domain(x: Array, domain: str) -> ArrayLike:
         case "symmetric":
             return bool(np.abs(x - x.mT).max() <= 1e-8 * np.abs(x).max())
         case "symmetric and positive definite":
-            try:
-                np.linalg.cholesky(x)
-            except np.linalg.LinAlgError:
-                return False
-            return in_domain(x, "symmetric")
+            return is_definite(x) and in_domain(x, "symmetric")
+    return True
+
+
+def is_definite(matrix: Array) -> bool:
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
     return True
 
 

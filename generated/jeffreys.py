@@ -185,11 +185,10 @@ def independent_phi(*, Y: ArrayLike, X: ArrayLike) -> IndependentPhiResult:
     n = sizes["n"][0]
     p = sizes["p"][0]
 
-    a_phi = n - p
     beta_hat = least_squares(X, Y)
     term_Y_X = Y - X @ beta_hat
     SSE = term_Y_X @ term_Y_X
-    return IndependentPhiResult(shape=float(a_phi / 2), rate=float(SSE / 2))
+    return IndependentPhiResult(shape=float((n - p) / 2), rate=float(SSE / 2))
 
 
 class IndependentBetaResult(NamedTuple):
@@ -211,15 +210,14 @@ def independent_beta(*, X: ArrayLike, Y: ArrayLike) -> IndependentBetaResult:
     n = sizes["n"][0]
     p = sizes["p"][0]
 
-    a_phi = n - p
     beta_hat = least_squares(X, Y)
     term_Y_X = Y - X @ beta_hat
     SSE = term_Y_X @ term_Y_X
     root = gram_root(X)
     return IndependentBetaResult(
-        df=float(a_phi),
+        df=float(n - p),
         location=beta_hat,
-        squared_scale=SSE * solve(root, solve_transposed(root, np.eye(p))) / a_phi,
+        squared_scale=SSE * solve(root, solve_transposed(root, np.eye(p))) / (n - p),
     )
 
 
@@ -247,7 +245,6 @@ def independent_predictive(
     p = sizes["p"][0]
     n = sizes["n"][0]
 
-    a_phi = n - p
     beta_hat = least_squares(X, Y)
     term_Y_X = Y - X @ beta_hat
     SSE = term_Y_X @ term_Y_X
@@ -255,7 +252,7 @@ def independent_predictive(
     whitened = solve_transposed(root, X_star.T)
     V = np.eye(s) + whitened.T @ whitened
     return IndependentPredictiveResult(
-        df=float(a_phi), location=X_star @ beta_hat, squared_scale=SSE * V / a_phi
+        df=float(n - p), location=X_star @ beta_hat, squared_scale=SSE * V / (n - p)
     )
 
 
@@ -309,11 +306,15 @@ def in_domain(x: Array, domain: str) -> ArrayLike:
         case "symmetric":
             return bool(np.abs(x - x.mT).max() <= 1e-8 * np.abs(x).max())
         case "symmetric and positive definite":
-            try:
-                np.linalg.cholesky(x)
-            except np.linalg.LinAlgError:
-                return False
-            return in_domain(x, "symmetric")
+            return is_definite(x) and in_domain(x, "symmetric")
+    return True
+
+
+def is_definite(matrix: Array) -> bool:
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
     return True
 
 

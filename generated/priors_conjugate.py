@@ -20,72 +20,81 @@ class GPriorResult(NamedTuple):
 
 
 def g_prior(
-    *, g: float, b_0: ArrayLike, X: ArrayLike, Y: ArrayLike, nu_0: float, SS_0: float
+    *, g: float, X: ArrayLike, b_0: ArrayLike, Y: ArrayLike, nu_0: float, SS_0: float
 ) -> GPriorResult:
     """The normal-gamma posterior.
 
     Args:
         g: a number, positive
-        b_0: shape (p)
         X: shape (n, p)
+        b_0: shape (p)
         Y: shape (n)
         nu_0: a number, positive
         SS_0: a number, positive
     """
     sizes: dict[str, tuple[int, str]] = {}
     g = checked("g", g, "positive")
-    b_0 = checked("b_0", b_0, "real", ("p",), sizes)
     X = checked("X", X, "real", ("n", "p"), sizes)
+    b_0 = checked("b_0", b_0, "real", ("p",), sizes)
     Y = checked("Y", Y, "real", ("n",), sizes)
     nu_0 = checked("nu_0", nu_0, "positive")
     SS_0 = checked("SS_0", SS_0, "positive")
     n = sizes["n"][0]
 
-    Phi_n = 1 / g + 1
-    b_n = (b_0 / g + least_squares(X, Y)) / Phi_n
+    term_g = g + 1
+    sqrt_g = np.sqrt(term_g / g)
+    target = sqrt_g * (X @ b_0 / term_g + g * Y / term_g)
+    b_n = least_squares(sqrt_g * X, target)
+    Phi_n = term_g * (X.T @ X) / g
     nu_n = nu_0 + n
     factor_X_b_n = X @ (b_n - b_0)
     term_Y_X = Y - X @ b_n
     SS_n = SS_0 + factor_X_b_n @ factor_X_b_n / g + term_Y_X @ term_Y_X
-    return GPriorResult(b_n=b_n, Phi_n=Phi_n * (X.T @ X), nu_n=float(nu_n), SS_n=float(SS_n))
+    return GPriorResult(b_n=b_n, Phi_n=Phi_n, nu_n=float(nu_n), SS_n=float(SS_n))
 
 
 def g_log_marginal_likelihood(
-    *, nu_0: float, SS_0: float, g: float, b_0: ArrayLike, X: ArrayLike, Y: ArrayLike
+    *, X: ArrayLike, nu_0: float, SS_0: float, g: float, b_0: ArrayLike, Y: ArrayLike
 ) -> float:
     """The log of p(Y | g).
 
     Args:
+        X: shape (n, p)
         nu_0: a number, positive
         SS_0: a number, positive
         g: a number, positive
         b_0: shape (p)
-        X: shape (n, p)
         Y: shape (n)
     """
     sizes: dict[str, tuple[int, str]] = {}
+    X = checked("X", X, "real", ("n", "p"), sizes)
     nu_0 = checked("nu_0", nu_0, "positive")
     SS_0 = checked("SS_0", SS_0, "positive")
     g = checked("g", g, "positive")
     b_0 = checked("b_0", b_0, "real", ("p",), sizes)
-    X = checked("X", X, "real", ("n", "p"), sizes)
     Y = checked("Y", Y, "real", ("n",), sizes)
-    p = sizes["p"][0]
     n = sizes["n"][0]
+    p = sizes["p"][0]
 
+    root = gram_root(X)
     nu_n = nu_0 + n
-    Phi_n = 1 / g + 1
-    b_n = (b_0 / g + least_squares(X, Y)) / Phi_n
+    term_g = g + 1
+    sqrt_g = np.sqrt(term_g / g)
+    factor_g_X = sqrt_g * X
+    Phi_n_root = gram_root(factor_g_X)
+    target = sqrt_g * (X @ b_0 / term_g + g * Y / term_g)
+    b_n = least_squares(factor_g_X, target)
     factor_X_b_n = X @ (b_n - b_0)
     term_Y_X = Y - X @ b_n
     SS_n = SS_0 + factor_X_b_n @ factor_X_b_n / g + term_Y_X @ term_Y_X
     return float(
-        nu_0 * np.log(SS_0) / 2
+        log_det_of_square(root) / 2
+        + nu_0 * np.log(SS_0) / 2
         + special.gammaln(nu_n / 2)
         - special.gammaln(nu_0 / 2)
+        - log_det_of_square(Phi_n_root) / 2
         - n * np.log(np.pi) / 2
         - p * np.log(g) / 2
-        - p * np.log(Phi_n) / 2
         - nu_n * np.log(SS_n) / 2
     )
 
@@ -147,18 +156,19 @@ def unit_information(*, X: ArrayLike, Y: ArrayLike) -> UnitInformationResult:
     n = sizes["n"][0]
     p = sizes["p"][0]
 
-    least_squares_X = least_squares(X, Y)
-    Phi_n = 1 / n + 1
-    b_n = (least_squares_X / n + least_squares_X) / Phi_n
-    nu_n = 1 + n
-    term_Y_X = Y - X @ least_squares_X
+    term_n = n + 1
+    sqrt_n = np.sqrt(term_n / n)
+    beta_hat = least_squares(X, Y)
+    factor_X_beta_hat = X @ beta_hat
+    target = sqrt_n * (factor_X_beta_hat / term_n + n * Y / term_n)
+    b_n = least_squares(sqrt_n * X, target)
+    Phi_n = term_n * (X.T @ X) / n
+    term_Y_X = Y - factor_X_beta_hat
     s2 = term_Y_X @ term_Y_X / (n - p)
-    factor_X_b_n = X @ (b_n - least_squares_X)
+    factor_X_b_n = X @ (b_n - beta_hat)
     term_Y_X_2 = Y - X @ b_n
     SS_n = s2 + factor_X_b_n @ factor_X_b_n / n + term_Y_X_2 @ term_Y_X_2
-    return UnitInformationResult(
-        b_n=b_n, Phi_n=Phi_n * (X.T @ X), nu_n=float(nu_n), SS_n=float(SS_n)
-    )
+    return UnitInformationResult(b_n=b_n, Phi_n=Phi_n, nu_n=float(term_n), SS_n=float(SS_n))
 
 
 def require(condition: ArrayLike, message: str) -> None:
@@ -211,11 +221,15 @@ def in_domain(x: Array, domain: str) -> ArrayLike:
         case "symmetric":
             return bool(np.abs(x - x.mT).max() <= 1e-8 * np.abs(x).max())
         case "symmetric and positive definite":
-            try:
-                np.linalg.cholesky(x)
-            except np.linalg.LinAlgError:
-                return False
-            return in_domain(x, "symmetric")
+            return is_definite(x) and in_domain(x, "symmetric")
+    return True
+
+
+def is_definite(matrix: Array) -> bool:
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
     return True
 
 
@@ -229,6 +243,11 @@ def solve(matrix: Array, right: Array) -> Array:
     if right.ndim < matrix.ndim:
         return np.linalg.solve(matrix, right[..., None])[..., 0]
     return np.linalg.solve(matrix, right)
+
+
+def gram_root(design: Array) -> Array:
+    """The upper-triangular R with RᵀR = AᵀA. Forming AᵀA would square the condition number."""
+    return full_rank(np.linalg.qr(design, mode="r"))
 
 
 def full_rank(root: Array) -> Array:
@@ -246,3 +265,8 @@ def least_squares(design: Array, target: Array) -> Array:
     root = np.linalg.qr(join(design.mT, columns, axis=-2).mT, mode="r")[..., :size, :]
     solution = solve(full_rank(root[..., :size]), root[..., size:])
     return solution[..., 0] if vector else solution
+
+
+def log_det_of_square(root: Array) -> Array:
+    """log |RᵀR| for a triangular R."""
+    return np.asarray(2 * np.log(np.abs(np.diagonal(root, axis1=-2, axis2=-1))).sum(axis=-1))

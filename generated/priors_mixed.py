@@ -44,6 +44,7 @@ def mixture_weights(
     n = sizes["n"][0]
 
     nu_n = nu + n
+    log = np.log(2)
     Phi_root = upper_root(Phi)
     factor_X = X.T @ X
     Phi_n = Phi + factor_X
@@ -57,15 +58,14 @@ def mixture_weights(
         + np.vecdot(matvec(Phi, term_b_n_Phi_n_root), term_b_n_Phi_n_root)
         + np.vecdot(term_Y_X, term_Y_X)
     )
-    log = np.log(2)
     u = np.exp(
         np.log(w)
         + special.gammaln(nu_n / 2)
+        + (nu_n - nu) * log / 2
         + nu * np.log(SS) / 2
         + log_det_of_square(Phi_root) / 2
         - log_det_of_square(Phi_n_root) / 2
         - nu_n * np.log(SS_n) / 2
-        + (nu_n - nu) * log / 2
         - special.gammaln(nu / 2)
     )
     nu_n_2 = nu + n
@@ -83,11 +83,11 @@ def mixture_weights(
     u_2 = np.exp(
         np.log(w)
         + special.gammaln(nu_n_2 / 2)
+        + (nu_n_2 - nu) * log / 2
         + nu * np.log(SS) / 2
         + log_det_of_square(Phi_root_2) / 2
         - log_det_of_square(Phi_n_root_2) / 2
         - nu_n_2 * np.log(SS_n_2) / 2
-        + (nu_n_2 - nu) * log / 2
         - special.gammaln(nu / 2)
     )
     return u / u_2.sum()
@@ -148,7 +148,7 @@ def tau_conditional(
 
     factor_X_beta = X @ (beta - b_0)
     return TauConditionalResult(
-        shape=float((1 + p) / 2), rate=float((n + phi * (factor_X_beta @ factor_X_beta)) / 2)
+        shape=float((p + 1) / 2), rate=float((n + phi * (factor_X_beta @ factor_X_beta)) / 2)
     )
 
 
@@ -202,11 +202,15 @@ def in_domain(x: Array, domain: str) -> ArrayLike:
         case "symmetric":
             return bool(np.abs(x - x.mT).max() <= 1e-8 * np.abs(x).max())
         case "symmetric and positive definite":
-            try:
-                np.linalg.cholesky(x)
-            except np.linalg.LinAlgError:
-                return False
-            return in_domain(x, "symmetric")
+            return is_definite(x) and in_domain(x, "symmetric")
+    return True
+
+
+def is_definite(matrix: Array) -> bool:
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
     return True
 
 

@@ -17,7 +17,7 @@ class ReciprocalResult(NamedTuple):
 
 
 def reciprocal(
-    *, alpha: float, b: float, Y: ArrayLike, beta: ArrayLike, X: ArrayLike
+    *, alpha: float, b: float, Y: ArrayLike, X: ArrayLike, beta: ArrayLike
 ) -> ReciprocalResult:
     """In the prior's convention.
 
@@ -25,21 +25,20 @@ def reciprocal(
         alpha: a number, positive
         b: a number, positive
         Y: shape (n)
-        beta: shape (p)
         X: shape (n, p)
+        beta: shape (p)
     """
     sizes: dict[str, tuple[int, str]] = {}
     alpha = checked("alpha", alpha, "positive")
     b = checked("b", b, "positive")
     Y = checked("Y", Y, "real", ("n",), sizes)
-    beta = checked("beta", beta, "real", ("p",), sizes)
     X = checked("X", X, "real", ("n", "p"), sizes)
+    beta = checked("beta", beta, "real", ("p",), sizes)
     n = sizes["n"][0]
 
-    factor_X_beta = X @ beta
+    term_Y_X = Y - X @ beta
     return ReciprocalResult(
-        shape=float(alpha + n / 2),
-        b=float(1 / (1 / b + (Y - factor_X_beta) @ (Y - factor_X_beta) / 2)),
+        shape=float(alpha + n / 2), b=float(1 / (1 / b + term_Y_X @ term_Y_X / 2))
     )
 
 
@@ -49,7 +48,7 @@ class ScaledInverseChiSquaredResult(NamedTuple):
 
 
 def scaled_inverse_chi_squared(
-    *, nu: float, s2: float, Y: ArrayLike, beta: ArrayLike, X: ArrayLike
+    *, nu: float, s2: float, Y: ArrayLike, X: ArrayLike, beta: ArrayLike
 ) -> ScaledInverseChiSquaredResult:
     """In the prior's convention.
 
@@ -57,20 +56,20 @@ def scaled_inverse_chi_squared(
         nu: a number, positive
         s2: a number, positive
         Y: shape (n)
-        beta: shape (p)
         X: shape (n, p)
+        beta: shape (p)
     """
     sizes: dict[str, tuple[int, str]] = {}
     nu = checked("nu", nu, "positive")
     s2 = checked("s2", s2, "positive")
     Y = checked("Y", Y, "real", ("n",), sizes)
-    beta = checked("beta", beta, "real", ("p",), sizes)
     X = checked("X", X, "real", ("n", "p"), sizes)
+    beta = checked("beta", beta, "real", ("p",), sizes)
     n = sizes["n"][0]
 
     nu_n = nu + n
-    factor_X_beta = X @ beta
-    s2_n = (nu * s2 + (Y - factor_X_beta) @ (Y - factor_X_beta)) / nu_n
+    term_Y_X = Y - X @ beta
+    s2_n = (nu * s2 + term_Y_X @ term_Y_X) / nu_n
     return ScaledInverseChiSquaredResult(df=float(nu_n), s2=float(s2_n))
 
 
@@ -124,9 +123,13 @@ def in_domain(x: Array, domain: str) -> ArrayLike:
         case "symmetric":
             return bool(np.abs(x - x.mT).max() <= 1e-8 * np.abs(x).max())
         case "symmetric and positive definite":
-            try:
-                np.linalg.cholesky(x)
-            except np.linalg.LinAlgError:
-                return False
-            return in_domain(x, "symmetric")
+            return is_definite(x) and in_domain(x, "symmetric")
+    return True
+
+
+def is_definite(matrix: Array) -> bool:
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
     return True

@@ -59,13 +59,9 @@ def log_density(
     factor_nu = nu / 2
     factor_p = p / 2
     Sigma_root = upper_root(Sigma)
+    whitened = solve_transposed(Sigma_root, theta - m)
     return float(
-        special.xlog1py(
-            -factor_nu - factor_p,
-            (theta - m)
-            @ solve(Sigma_root, solve_transposed(Sigma_root, theta - m))
-            / (sigma2_hat * nu),
-        )
+        special.xlog1py(-factor_nu - factor_p, whitened @ whitened / (sigma2_hat * nu))
         + special.gammaln(factor_nu + factor_p)
         - special.gammaln(factor_nu)
         - log_det_of_square(Sigma_root) / 2
@@ -125,11 +121,15 @@ def in_domain(x: Array, domain: str) -> ArrayLike:
         case "symmetric":
             return bool(np.abs(x - x.mT).max() <= 1e-8 * np.abs(x).max())
         case "symmetric and positive definite":
-            try:
-                np.linalg.cholesky(x)
-            except np.linalg.LinAlgError:
-                return False
-            return in_domain(x, "symmetric")
+            return is_definite(x) and in_domain(x, "symmetric")
+    return True
+
+
+def is_definite(matrix: Array) -> bool:
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
     return True
 
 

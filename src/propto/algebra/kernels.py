@@ -27,7 +27,7 @@ from propto.algebra.terms import (
     zero,
 )
 from propto.expr import nodes as n
-from propto.expr.build import exp, index, multiply_all
+from propto.expr.build import exp, index, log, multiply_all
 from propto.expr.nodes import ONE, Expr, Symbol
 from propto.expr.traverse import fresh, walk
 
@@ -141,17 +141,27 @@ def _entrywise(own: tuple[Power, ...], x: Symbol) -> tuple[Expr, Expr] | None:
     return n.Stack(k, body, x.shape.rows), unit(entries[0].row, x.shape.rows)
 
 
-def as_product(form: Form, symbols: Collection[Symbol] | None = None) -> Expr:
-    """exp(form), with c log u written u^c wherever u holds one of the symbols (by default any)."""
+def with_two_pi(form: Form) -> Form:
+    """c log 2 + c log π as c log(2π)."""
+    terms = list(form)
+    for term in (x for x in form if Power(log(n.PI)) in x.powers):
+        twin = replace_part(term.node, log(n.PI), log(2))
+        other = next((x for x in terms if x is not term and key(x.node) == key(twin)), None)
+        if other is not None:
+            whole = Power(log(2 * n.PI))
+            powers = tuple(whole if x.base == log(n.PI) else x for x in term.powers)
+            terms[terms.index(term)] = replace(term, powers=powers)
+            terms.remove(other)
+    return tuple(terms)
+
+
+def as_product(form: Form) -> Expr:
+    """exp(form), with c log u written u^c."""
     bases: dict[str, tuple[tuple[Range, ...], Expr]] = {}
     exponents: dict[str, list[Term]] = {}
     inside = []
-    for term in form:
-        logs = [
-            x
-            for x in term.powers
-            if is_log(x.base) and (symbols is None or not x.base.free_symbols.isdisjoint(symbols))
-        ]
+    for term in with_two_pi(form):
+        logs = [x for x in term.powers if is_log(x.base)]
         if len(logs) != 1 or logs[0].exponent != ONE:
             inside.append(term)
             continue
@@ -197,7 +207,7 @@ def _multiplied(ranges: tuple[Range, ...], factors: list[Expr]) -> list[Expr]:
 
 
 def flat_product(parts: Iterable[Expr]) -> Expr:
-    """One product of scalars, without the ones."""
+    """One product, without the ones."""
     factors = (x for part in parts for x in (part.factors if isinstance(part, n.Mul) else (part,)))
     return multiply_all(x for x in factors if x != ONE)
 

@@ -109,6 +109,10 @@ class Normaliser:
         """The product with every bracket multiplied out, whatever it holds."""
         return self.settle_all(reduce(self._times, forms, (Term(),)))
 
+    def across(self, factor: Expr, form: Form) -> Form:
+        """The factor, in one piece so that it can cancel, times each term."""
+        return combine(x for term in form for x in self.product(self.form(factor), (term,)))
+
     def _bundle(self, form: Form) -> Form:
         """Put back in one bracket the terms that there is no reason to multiply out."""
         if len(form) < 2:

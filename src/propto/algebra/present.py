@@ -40,7 +40,8 @@ def expand(node: Expr, symbols: Collection[Symbol] | None = None) -> Expr:
 def present(form: Form, shape: Shape = n.SCALAR) -> Expr:
     if not form:
         return zero(shape)
-    form = tuple(sorted(form, key=lambda x: x.monomial == ONE and x.coefficient < 0))
+    plain = all(map(_is_count, form))  # n + 1, but 1 + xᵀx
+    form = tuple(sorted(form, key=lambda x: x.monomial == ONE and (plain or x.coefficient < 0)))
     first = next((term for term in form if term.coefficient > 0), form[0])
     return add_all(map(_term, (first, *(term for term in form if term is not first))))
 
@@ -63,6 +64,8 @@ def times(scalar: Term, *parts: Expr) -> Expr:
 
 
 def _term(term: Term) -> Expr:
+    if term.monomial == ONE and term.coefficient.denominator % 5 == 0:
+        return n.as_expr(term.coefficient)  # printed as a decimal, as it was probably written
     term = _without_units(term)
     powers, chain = list(term.powers), list(term.chain)
     groups = _groups(term)
@@ -151,6 +154,8 @@ def _atom(node: Expr) -> Expr:
         case n.Add() | n.Mul() | n.Pow() | n.Stack():
             shown = simplify(node) if not isinstance(node, n.Stack) else None
             return shown or _stack(node)
+        case n.Call("log", (n.Mul((n.Number(), n.Constant())),)):
+            return node
     return map_children(node, tidy)
 
 
@@ -190,6 +195,8 @@ def _rank(base: Expr) -> int:
             return 5
         case n.Sum() | n.Product():
             return 7
+        case n.Named("#", body):
+            return _rank(body)
         case n.Call("log" | "exp"):
             return 6
         case n.Add(terms):

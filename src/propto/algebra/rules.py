@@ -81,6 +81,8 @@ def _power(node: n.Pow, algebra: Normaliser) -> Form | None:
     """(ab)^c = a^c b^c and (a^b)^c = a^{bc}, for a whole c or a base that is not negative."""
     exponent = algebra.argument(node.exponent)
     whole = small_integer(exponent)
+    if whole is not None and whole > 1 and not algebra.multiplies_out and algebra.form(node.base):
+        return algebra.product(*[(_as_product(node.base, algebra),)] * whole)
     if whole is not None and whole > 0:
         return algebra.product(*[algebra.form(node.base)] * whole)
     if not node.is_scalar:

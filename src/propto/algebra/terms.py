@@ -126,9 +126,10 @@ def atom(node: Expr) -> Term:
 
 def content(form: Form) -> tuple[Term, Form]:
     """The number and the scalar factors that every term has, and what is left of the terms."""
+    denominators = {term.coefficient.denominator for term in form}
     number = Fraction(
         reduce(gcd, (term.coefficient.numerator for term in form)),
-        reduce(gcd, (term.coefficient.denominator for term in form)),
+        denominators.pop() if len(denominators) == 1 else 1,
     )
     outside = [
         {key(x.node) for x in term.powers if x.node.free_symbols.isdisjoint(_bound(term))}
@@ -160,6 +161,19 @@ def replace_part(node: Expr, old: Expr, new: Expr) -> Expr:
         spare = fresh(node.variable, node, new)
         node = replace(node, variable=spare, body=substitute(node.body, {node.variable: spare}))
     return map_children(node, lambda child: replace_part(child, old, new))
+
+
+def opened_in(node: Expr, symbol: Symbol) -> Expr:
+    """With the names that depend on the symbol replaced by their definitions."""
+    if symbol not in node.free_symbols:
+        return node
+    inside = map_children(node, lambda child: opened_in(child, symbol))
+    return inside.body if isinstance(inside, n.Named) else inside
+
+
+def put(node: Expr, symbol: Symbol, value: Expr) -> Expr:
+    """Substitute a value. A name would no longer mean what it did, so it does not survive."""
+    return substitute(opened_in(node, symbol), {symbol: value})
 
 
 # Chains of matrices

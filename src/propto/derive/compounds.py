@@ -5,18 +5,25 @@ from __future__ import annotations
 from dataclasses import replace
 
 from propto.algebra.kernels import collect, involving, linear_part, log_terms, statistic_key
+from propto.algebra.keys import key
 from propto.algebra.normal import Normaliser, normal_form
 from propto.algebra.present import simplify, tidy
 from propto.algebra.rational import reduced
-from propto.algebra.terms import Form, as_node
+from propto.algebra.terms import Form, Term, as_node, letters, put, summed
 from propto.derive.supports import Support
 from propto.expr import nodes as n
-from propto.expr.build import exp, log_gamma, multiply_all
+from propto.expr.build import add_all, exp, log_gamma, multiply_all
 from propto.expr.nodes import ONE, ZERO, Domain, Expr, Symbol
-from propto.expr.traverse import substitute, transform
+from propto.expr.traverse import transform
 from propto.families.family import Law
 from propto.families.formulas import inverse
-from propto.families.table import BETA_BINOMIAL, BINOMIAL, NEGATIVE_BINOMIAL, STUDENT_T
+from propto.families.table import (
+    BETA_BINOMIAL,
+    BINOMIAL,
+    MATRIX_NORMAL,
+    NEGATIVE_BINOMIAL,
+    STUDENT_T,
+)
 
 
 def compound_law(kernel: Form, x: Symbol, support: Support) -> Law | None:
@@ -24,6 +31,8 @@ def compound_law(kernel: Form, x: Symbol, support: Support) -> Law | None:
         return _count_law(kernel, x, support.upper)
     if support.domain is Domain.REAL and support.ends == (None, None) and x.shape.cols == ONE:
         return _student(kernel, x)
+    if support.domain is Domain.REAL and x.shape.cols != ONE:
+        return _matrix_normal(kernel, x)
     return None
 
 
@@ -48,11 +57,54 @@ def _student(kernel: Form, x: Symbol) -> Law | None:
         return None
     spread = simplify(inverse(collected.coefficient(square)))
     algebra = Normaliser()
-    centre = algebra.distribute(algebra.form(-spread / 2), algebra.form(collected.coefficient(x)))
+    centre = algebra.across(spread, algebra.form(-collected.coefficient(x) / 2))
     location = simplify(as_node(centre, x.shape))
     df = simplify(-2 * as_node(tuple(slope)) - x.shape.rows)
-    least = substitute(quadratic, {x: location})
+    least = put(quadratic, x, location)
     return STUDENT_T(df, location, simplify(n.Mul((least / df, spread))))
+
+
+def _matrix_normal(kernel: Form, x: Symbol) -> Law | None:
+    """exp{⟨H, x⟩ − ½ Σ tr(C xᵀR x)} is matrix normal if every term has the same C, or the same R."""
+    algebra = Normaliser({x})
+    terms = involving(algebra.form(as_node(kernel)), {x})
+    linear = [t for t in terms if set(collect(t.node, x).statistics) == {statistic_key(x)}]
+    sides = [_two_sided(term, x) for term in terms if term not in linear]
+    if not sides or None in sides:
+        return None
+    weights, *matrices = zip(*sides, strict=True)  # type: ignore[misc]
+    for shared in (1, 0):
+        fixed = matrices[shared][0]
+        inside = [x for span in (t.ranges for t in terms) for x, *_ in span]
+        if len(set(map(key, matrices[shared]))) == 1 and fixed.free_symbols.isdisjoint(inside):
+            pieces = zip(weights, matrices[1 - shared], strict=True)
+            other = add_all(summed(t.ranges, replace(t, ranges=()).node * m) for t, m in pieces)
+            rows, cols = (
+                simplify(n.Inverse(m)) for m in ((other, fixed), (fixed, other))[1 - shared]
+            )
+            h = algebra.form(collect(as_node(tuple(linear)), x).coefficient(x))
+            h = (
+                algebra.distribute(h, algebra.form(cols))
+                if shared
+                else algebra.distribute(algebra.form(rows), h)
+            )
+            mean = n.Mul((rows, as_node(h, x.shape)) if shared else (as_node(h, x.shape), cols))
+            return MATRIX_NORMAL(simplify(mean), rows, cols)
+    return None
+
+
+def _two_sided(term: Term, x: Symbol) -> tuple[Term, Expr, Expr] | None:
+    """A term −(c/2) tr(C xᵀR x) as c, R and C."""
+    own = [power for power in term.powers if x in power.node.free_symbols]
+    chain = letters(own[0].node) if len(own) == 1 else None
+    if chain is None or [y for y in chain if x in y.free_symbols] not in ([x, x.T], [x.T, x]):
+        return None
+    start = chain.index(x.T)
+    chain = chain[start + 1 :] + chain[:start]
+    middle = chain.index(x)
+    weight = replace(term, powers=tuple(y for y in term.powers if y is not own[0])).scaled(-2)
+    rows = multiply_all(chain[:middle] or [n.Identity(x.shape.rows)])
+    return weight, rows, multiply_all(chain[middle + 1 :] or [n.Identity(x.shape.cols)])
 
 
 def _determinant_lemma(node: Expr, x: Symbol) -> Expr | None:

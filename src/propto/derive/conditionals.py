@@ -25,6 +25,7 @@ from propto.derive.matching import Match, match, must_be_positive, spoiler
 from propto.derive.members import Member, log_density_by_cases
 from propto.derive.naming import Namer
 from propto.derive.results import Condition, Conditional, Derivation, Statement, Step
+from propto.derive.sizes import with_symbolic_sizes
 from propto.derive.supports import Support, support_of, threshold
 from propto.derive.verification import verified
 from propto.expr import nodes as n
@@ -46,15 +47,21 @@ class Solution(NamedTuple):
 
 
 def full_conditionals(model: Model, verify: bool = True) -> tuple[Conditional, ...]:
-    namer = model_namer(model)
-    return tuple(_conditional(model, x, namer, verify) for x in model.unknowns)
+    return with_symbolic_sizes(_conditionals, model, model.unknowns, verify, None)
 
 
 def full_conditional(
     model: Model, symbol: Symbol, verify: bool = True, names: Mapping[str, str] | None = None
 ) -> Conditional:
     """`names` gives the LaTeX for intermediates by word, such as "mean" and "precision"."""
-    return _conditional(model, model[symbol], model_namer(model, names), verify)
+    return with_symbolic_sizes(_conditionals, model, (model[symbol],), verify, names)[0]
+
+
+def _conditionals(
+    model: Model, variables: tuple[Variable, ...], verify: bool, names: Mapping[str, str] | None
+) -> tuple[Conditional, ...]:
+    namer = model_namer(model, names)
+    return tuple(_conditional(model, x, namer, verify) for x in variables)
 
 
 def model_namer(model: Model, wishes: Mapping[str, str] | None = None) -> Namer:
@@ -157,7 +164,7 @@ def solve(
 def finite_law(kernel: Form, member: Member, support: Support, namer: Namer) -> Law:
     """Any kernel on finitely many values is a law: its values are the weights."""
     x = member.stand_in
-    weight = flat_product([as_product(kernel, {x}), support.indicator(x)])
+    weight = flat_product([as_product(kernel), support.indicator(x)])
     if x.domain is Domain.INDEX:
         levels = x.levels or member.variable.law.parameters[0].shape.rows
         k = fresh(index("k", levels), weight, *member.indices)
@@ -185,10 +192,10 @@ def _steps(
     x, law, found = member.stand_in, solution.law, solution.found
     seen_from = None if member.stacked else member.variable
     bayes = product_of([factor_of(model, factor, seen_from) for factor in factors])
-    lines = [(flat_product(as_product(part, {x}) for part in parts), "insert the densities")]
+    lines = [(flat_product(as_product(part) for part in parts), "insert the densities")]
     kernel = combine(term for part in parts for term in part)
     if found is None or law is None or solution.shift is not None:
-        lines.append((as_product(kernel, {x}), "collect terms"))
+        lines.append((as_product(kernel), "collect terms"))
     elif found.is_normal and found.family.variate.domain is Domain.REAL:
         lines.append((expanded_square(*found.square, x), "expand and collect"))
         lines.append((kernel_of(NORMAL(*law.parameters[:2]), x), "complete the square"))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from fractions import Fraction
 
-from propto.algebra.kernels import as_product, involving, log_terms
+from propto.algebra.kernels import as_product, flat_product, involving, log_terms
 from propto.algebra.keys import key
-from propto.algebra.present import factored
+from propto.algebra.present import factored, times
 from propto.algebra.signs import is_binary
-from propto.algebra.terms import Form
+from propto.algebra.terms import Form, content
 from propto.derive.members import occurrences
 from propto.derive.results import Step
 from propto.expr import nodes as n
@@ -16,7 +17,6 @@ from propto.expr.build import exp, multiply_all
 from propto.expr.nodes import ONE, Expr, Named, Symbol
 from propto.expr.traverse import fresh, substitute, transform, walk
 from propto.families.family import Law
-from propto.families.formulas import HALF
 from propto.model.model import Bound, Model, Variable
 from propto.model.statements import event_latex, random_parents
 
@@ -31,6 +31,17 @@ def density(left: Sequence[Expr], given: Sequence[Expr], value: Expr) -> Named:
 def is_density(node: Named) -> bool:
     """Whether the name is that of a density, a likelihood or a moment, and so needs no defining."""
     return node.name.endswith((")", "]"))
+
+
+def same_definition(one: Named, other: Named) -> bool:
+    """Whether one is the other, or the other at particular subscripts."""
+    for general, special in ((one, other), (other, one)):
+        pairs = zip(general.subscripts, special.subscripts, strict=False)
+        body = substitute(general.body, {i: at for i, at in pairs if isinstance(i, Symbol)})
+        if key(body) == key(special.body):
+            return True
+    # Two members, such as w_1 and w_K, of a name whose general form is given elsewhere.
+    return not any(all(isinstance(i, Symbol) for i in x.subscripts) for x in (one, other))
 
 
 def factor_of(model: Model, variable: Variable, seen_from: Variable | None = None) -> Expr:
@@ -64,12 +75,14 @@ def kernel_of(law: Law, x: Expr, others: Collection[Symbol] = ()) -> Expr:
     """The factors of the law's density that hold x or the others, each parameter in one piece."""
     stand_in = Symbol("#x", law.family.variate.domain, x.shape)
     wrapped = (
-        Named("#", value) if isinstance(value, n.Add | n.Sum | n.Stack) else value
+        Named("#", value)
+        if law.family.statistics and isinstance(value, n.Add | n.Sum | n.Stack)
+        else value
         for value in law.parameters
     )
     varying = {*others, stand_in}
     terms = involving(log_terms(law.family.log_density(stand_in, *wrapped), {stand_in}), varying)
-    return substitute(transform(as_product(terms, varying), _unwrap), {stand_in: x})
+    return substitute(transform(as_product(terms), _unwrap), {stand_in: x})
 
 
 def _unwrap(node: Expr) -> Expr | None:
@@ -82,11 +95,20 @@ def _unwrap(node: Expr) -> Expr | None:
 
 
 def expanded_square(precision: Form, linear: Form, u: Expr) -> Expr:
-    """exp{−½[uᵀP u − 2uᵀh]}."""
-    matrix, vector = factored(precision), factored(linear, u.shape)
-    square = n.Mul((matrix, u**2) if u.is_scalar else (u.T, matrix, u))
-    cross = n.Mul((n.as_expr(2), vector, u) if u.is_scalar else (n.as_expr(2), u.T, vector))
-    return exp(-n.Mul((HALF, square - cross if linear else square)))
+    """exp{−(c/2)[uᵀP u − 2uᵀh]}, where c is whatever every term has."""
+    shared, rest = content((*precision, *linear))
+    precision, linear = rest[: len(precision)], rest[len(precision) :]
+    square = quadratic_form(u, factored(precision))
+    whole = square - twice_inner(u, factored(linear, u.shape)) if linear else square
+    return exp(-flat_product([times(shared.scaled(Fraction(1, 2))), whole]))
+
+
+def quadratic_form(u: Expr, matrix: Expr) -> Expr:
+    return flat_product((matrix, u**2) if u.is_scalar else (u.T, matrix, u))
+
+
+def twice_inner(u: Expr, vector: Expr) -> Expr:
+    return flat_product((n.as_expr(2), *((vector, u) if u.is_scalar else (u.T, vector))))
 
 
 def feasible_bounds(factors: Sequence[Variable]) -> tuple[Bound, ...]:

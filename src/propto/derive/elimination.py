@@ -10,7 +10,7 @@ from propto.algebra.kernels import as_product, free_of, log_terms
 from propto.algebra.normal import Normaliser
 from propto.algebra.present import expand
 from propto.algebra.rules import is_log
-from propto.algebra.terms import as_node, combine
+from propto.algebra.terms import as_node, combine, opened_in
 from propto.derive.conditionals import Solution, member_terms, solve
 from propto.derive.members import Member, replace_members
 from propto.derive.naming import Namer
@@ -18,7 +18,7 @@ from propto.derive.supports import Support
 from propto.expr import nodes as n
 from propto.expr.build import sum_over
 from propto.expr.nodes import Domain, Expr, Symbol
-from propto.expr.traverse import substitute
+from propto.expr.traverse import substitute, walk
 from propto.families.family import Law
 from propto.families.table import NORMAL
 from propto.model.model import Variable
@@ -55,6 +55,9 @@ def eliminate(
     law, x = solution.law, member.stand_in
     if law is None or solution.found is None:
         return None
+    named = (y for y in walk(*law.parameters[1:2]) if isinstance(y, n.Named))
+    if law.family is NORMAL and any(y.free_symbols & {*later} for y in named):
+        return None  # the log determinant of such a precision is no family's statistic
     inner = replace(symbol, domain=support.domain)
     moved = (
         _put(log_kernel, member, inner[member.indices] if member.indices else inner, solution.shift)
@@ -75,7 +78,7 @@ def eliminate(
 def _put(node: Expr, member: Member, value: Expr, shift: Expr | None = None) -> Expr:
     """The expression with each member set to a value, which may use the member's indices."""
     symbol = member.variable.symbol
-    value = value if shift is None else value + shift
+    node, value = opened_in(node, symbol), value if shift is None else value + shift
     if member.stacked:
         return replace_members(node, symbol, lambda at: n.Element(value, at[0]))
     if not symbol.plates:

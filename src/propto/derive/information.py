@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
 from propto.algebra.differentials import derivative
-from propto.algebra.kernels import as_product, collect, free_of, involving, log_terms, statistic_key
+from propto.algebra.kernels import (
+    as_product,
+    collect,
+    free_of,
+    involving,
+    log_terms,
+    statistic_key,
+    with_two_pi,
+)
 from propto.algebra.normal import Normaliser, normal_form
 from propto.algebra.present import present, simplify
 from propto.algebra.rational import reduced
@@ -54,7 +62,7 @@ def information(model: Model, parameters: Sequence[Symbol]) -> Information:
         if any(end.free_symbols & set(parameters) for end in x.law.bounds if end):
             raise DerivationError(f"the support of {x.symbol.name} depends on a parameter")
     total = add_all(x.log_density for x in data)
-    shown = present(log_terms(total, parameters))
+    shown = present(with_two_pi(log_terms(total, parameters)))
     name = Named(rf"\ell({event_latex(parameters, ())})", total)
     bounds = tuple(bound for x in data for bound in x.bounds)
 
@@ -192,7 +200,7 @@ def _determinant(found: Information, rest: list[int]) -> list[Expr] | None:
 
 
 def _kernel(node: Expr, symbols: Sequence[Symbol]) -> Expr:
-    return as_product(involving(log_terms(log(node), symbols), symbols), symbols)
+    return as_product(involving(log_terms(log(node), symbols), symbols))
 
 
 def change_of_variable(prior: Derivation, old: Symbol, new: Symbol, value: Expr) -> Derivation:

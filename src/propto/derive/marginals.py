@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from propto.algebra.kernels import as_product, involving, linear_part, log_terms
 from propto.algebra.normal import Normaliser, TooLarge
 from propto.algebra.present import present, simplify
-from propto.algebra.terms import replace_part
+from propto.algebra.terms import put, replace_part
 from propto.derive.conditionals import model_namer, solve
 from propto.derive.densities import density, distinct, kernel_of
 from propto.derive.elimination import as_density, eliminate
 from propto.derive.members import Member, occurrences
 from propto.derive.naming import Namer
 from propto.derive.results import Derivation, DerivationError, Statement, Step
+from propto.derive.sizes import with_symbolic_sizes
 from propto.derive.supports import Support, as_integral, support_of
 from propto.derive.verification import verified
 from propto.expr import nodes as n
@@ -50,43 +51,51 @@ def marginal(
 
     `given` is what the model's laws are conditional on already, such as the data of a posterior.
     """
-    variable = model[symbol]
+    try:
+        return with_symbolic_sizes(_marginal, model, symbol, over and tuple(over), given, names)
+    except TooLarge:
+        return None
+
+
+def _marginal(
+    model: Model,
+    symbol: Symbol,
+    over: Collection[Symbol] | None,
+    given: Sequence[Expr],
+    names: Mapping[str, str] | None,
+) -> Marginal | None:
+    variable, namer = model[symbol], model_namer(model, names)
     ancestors = _ancestors(model, variable)
     hidden = [x for x in ancestors if over is None or x.symbol in over]
     for held in (x for x in ancestors if x not in hidden):
         if any(x in hidden for x in _ancestors(model, held)):
             raise DerivationError(f"{held.symbol.name} must be integrated out too")
-    namer = model_namer(model, names)
     current, shown = _single(variable, variable.indices)
-    members = {current.symbol: shown}
-    derivations = []
+    members, derivations = {current.symbol: shown}, []
     for parent in hidden:
-        used = occurrences(current.log_density, parent.symbol)
-        if parent.indices and (
-            len(used) != 1 or used[0].free_symbols - current.log_density.free_symbols
-        ):
-            return None
-        single, shown = _single(parent, used[0].indices if used else ())
-        members[single.symbol] = shown
-        if used:
-            parameters = (replace_part(x, used[0], single.symbol) for x in current.law.parameters)
-            current = replace(current, law=current.law.family(*parameters))
-        rest = [
-            x.symbol
-            for x in ancestors
-            if ancestors.index(x) > ancestors.index(parent) or x not in hidden
-        ]
-        try:
-            found = _integrate(_Stage(current, single, rest, given), namer)
-        except TooLarge:
-            return None
-        if found is None:
+        ancestors.remove(parent)
+        pair = _pair(current, parent)
+        rest = [x.symbol for x in ancestors]
+        found = pair and _integrate(_Stage(*pair, rest, given), namer)
+        if not found:
             return None
         current = found[0]
         derivations.append(_restored(verified(found[1]), members))
     law = None if current.law.family is IMPROPER else current.law
     value = substitute(as_density(current.log_density), members)
     return Marginal(variable, law, value, tuple(derivations))
+
+
+def _pair(child: Variable, parent: Variable) -> tuple[Variable, Variable] | None:
+    """The two with the parent reduced to the one member that the child uses, if there is one."""
+    if not parent.indices:
+        return child, parent
+    used = occurrences(child.log_density, parent.symbol)
+    if len(used) != 1 or not used[0].free_symbols <= child.log_density.free_symbols:
+        return None
+    single, member = _single(parent, used[0].indices)
+    parameters = (replace_part(x, member, single.symbol) for x in child.law.parameters)
+    return replace(child, law=child.law.family(*parameters)), single
 
 
 def predictive(
@@ -182,17 +191,17 @@ def _integrate(stage: _Stage, namer: Namer) -> tuple[Variable, Derivation] | Non
     law = _recognise(found.remainder, child, parent, namer)
     if v.is_scalar or found.law.family is NORMAL:
         terms = log_terms(joint, {x, v})
-        kernel = as_product(involving(terms, {x, v}), {x, v}) if law else as_density(joint)
+        kernel = as_product(involving(terms, {x, v})) if law else as_density(joint)
         steps.append(Step("∝" if law else "=", stage.integral(kernel), "insert the densities"))
     else:
         # No quadrature could check this integral, but its value is a ratio of densities.
         below = stage.named(v, exp(found.law.log_density(v)), x)
         steps = [Step("=", stage.integrand / below, "Bayes' rule")]
-    reason = f"the {family_words(found.law.family)} integral"
+    reason = f"the {family_words(found.law.family)} {'sum' if v.domain.discrete else 'integral'}"
     if law is None:
         last = Step("=", as_density(found.remainder), reason)
         return stage.conclude(IMPROPER(found.remainder), [*steps, last])
-    kernel = as_product(involving(log_terms(found.remainder, {x}), {x}), {x})
+    kernel = as_product(involving(log_terms(found.remainder, {x}), {x}))
     steps += [Step("∝", kernel, reason), Step("∝", kernel_of(law, x), "rearrange")]
     return stage.conclude(law, steps)
 
@@ -212,7 +221,7 @@ def _normal_of_normal(child: Variable, parent: Variable, namer: Namer) -> Law | 
     algebra, slope = Normaliser(), line[0]
     form = algebra.form(noise + n.Mul((slope, spread, slope.T)))
     variance = namer.parameter("variance", present(form), child.symbol, ())
-    return NORMAL(simplify(substitute(mean, {parent.symbol: centre})), variance)
+    return NORMAL(simplify(put(mean, parent.symbol, centre)), variance)
 
 
 def _recognise(remainder: Expr, child: Variable, parent: Variable, namer: Namer) -> Law | None:
@@ -237,7 +246,7 @@ def linear_function(
         raise DerivationError(f"{latex(value)} is not a linear function of one normal variable")
     variable = used[0]
     x, law, given = variable.symbol, variable.law, (*random_parents(model, variable), *data)
-    mean = simplify(substitute(value, {x: law.parameters[0]}))
+    mean = simplify(put(value, x, law.parameters[0]))
     variance = simplify(n.Mul((line[0], law.parameters[1], line[0].T)))
     weight, deviation = exp(variable.log_density), value - mean
     event = event_latex([symbol], given)

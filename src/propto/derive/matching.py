@@ -9,7 +9,7 @@ from propto.algebra.kernels import Collected, collect, statistic_key
 from propto.algebra.normal import normal_form
 from propto.algebra.present import simplify, tidy
 from propto.algebra.signs import sign
-from propto.algebra.terms import Form, as_node, scale
+from propto.algebra.terms import Form, as_node, content, scale
 from propto.derive.naming import Namer
 from propto.derive.supports import MINUS_INFINITY, Support, natural_ends
 from propto.expr import nodes as n
@@ -161,7 +161,7 @@ def must_be_positive(law: Law) -> tuple[Expr, ...]:
                 matrices if len(matrices) == 1 else [value] * bool(matrices)
             )
         else:
-            parts = [value]
+            parts = [as_node(scale(form, 1 / content(form)[0].coefficient))]
         found += [simplify(x) for x in parts if sign(x) < 2]
     pairs = law.family.conditions
     if pairs and law.family.variate.domain is Domain.POSITIVE_DEFINITE:

@@ -10,7 +10,7 @@ from propto.algebra.kernels import involving, log_terms
 from propto.algebra.normal import Normaliser
 from propto.algebra.rules import is_log
 from propto.algebra.signs import is_binary
-from propto.algebra.terms import Form, Term, as_node, combine, replace_part, summed
+from propto.algebra.terms import Form, Term, as_node, combine, opened_in, replace_part, summed
 from propto.expr import nodes as n
 from propto.expr.build import add_all, multiply_all, sum_over
 from propto.expr.nodes import ONE, ZERO, Expr, Symbol
@@ -67,7 +67,9 @@ class Member:
         """The terms that hold the member, in the stand-in."""
         symbol, x = self.variable.symbol, self.stand_in
         if self.stacked:
-            local = replace_members(log_density, symbol, lambda at: n.Element(x, at[0]))
+            local = replace_members(
+                opened_in(log_density, symbol), symbol, lambda at: n.Element(x, at[0])
+            )
         elif not symbol.plates:
             local = substitute(log_density, {symbol: x})
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from propto.algebra.kernels import as_product, flat_product, free_of, involving, log_terms
@@ -16,6 +16,8 @@ from propto.derive.densities import (
     factor_of,
     kernel_of,
     product_of,
+    quadratic_form,
+    twice_inner,
 )
 from propto.derive.elimination import as_density, eliminate
 from propto.derive.matching import match
@@ -52,23 +54,17 @@ def complete_square(quadratic: Expr, x: Symbol, names: Mapping[str, str]) -> Squ
     weight = simplify(inverse(variance))
     precision, linear = found.square
     constant = present(free_of(normal_form(quadratic, {x}), {x}))
-    constants = (
-        () if constant == ZERO else constant.terms if isinstance(constant, n.Add) else (constant,)
+    constants = constant.terms if isinstance(constant, n.Add) else (constant,) * (constant != ZERO)
+    square, cross = (
+        quadratic_form(x, factored(precision)),
+        twice_inner(x, factored(linear, x.shape)),
     )
-
-    def form(u: Expr, matrix: Expr) -> Expr:
-        return n.Mul((matrix, u**2) if u.is_scalar else (u.T, matrix, u))
-
-    cross = n.Mul((n.as_expr(2), x.T if not x.is_scalar else x, factored(linear, x.shape)))
-    minimum = add_all([*constants, -form(centre, weight)])
+    least = (*constants, -quadratic_form(centre, weight))
+    minimum = add_all(least)
     steps = (
         Step("=", expand(quadratic, {x}), "multiply out"),
-        Step("=", add_all([form(x, factored(precision)), -cross, *constants]), "collect terms"),
-        Step(
-            "=",
-            add_all([form(x - centre, weight), *constants, -form(centre, weight)]),
-            "complete the square",
-        ),
+        Step("=", add_all([square, -cross, *constants]), "collect terms"),
+        Step("=", add_all([quadratic_form(x - centre, weight), *least]), "complete the square"),
     )
     derivation = Derivation(quadratic, distinct((Step("=", quadratic), *steps))[1:])
     return Square(verified(derivation), centre, weight, minimum)
@@ -95,6 +91,13 @@ def integrate(integrand: Expr, x: Symbol) -> Derivation:
         raise DerivationError(f"{latex(integrand)} is the kernel of no standard law in {latex(x)}")
     step = Step("=", as_density(found.remainder), f"the {family_words(found.law.family)} integral")
     return verified(Derivation(as_integral(x, integrand, support), (step,)))
+
+
+def opened(node: Expr, names: Collection[Expr]) -> Expr:
+    """With these names replaced by their definitions, except inside other names."""
+    if isinstance(node, n.Named):
+        return node.body if node in names else node
+    return map_children(node, lambda child: opened(child, names))
 
 
 def rewrite(node: Expr, value: Expr, reason: str) -> Derivation:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 from propto.algebra.keys import key
 from propto.algebra.normal import Normaliser, normal_form
-from propto.algebra.present import present, simplify
+from propto.algebra.present import present, simplify, tidy
+from propto.algebra.rational import reduced
 from propto.algebra.terms import Form, Term, content
 from propto.expr import nodes as n
 from propto.expr.names import python_name
@@ -51,42 +53,49 @@ class Namer:
         """The value under a name, unless it is one symbol already."""
         if isinstance(value, Symbol | Named | n.Indexed | n.Number | n.Identity):
             return value
-        name = self.wishes.get(word) or self._invent(word, owner, like)
-        while word not in self.wishes and python_name(name) in self.taken:
-            name = rf"\tilde{{{name}}}"
+        free = (x for x in self._candidates(word, owner, like) if python_name(x) not in self.taken)
+        name = self.wishes.get(word) or next(free)
         self.taken.add(python_name(name))
         return Named(name, value, tuple(i for i in indices if i in value.free_symbols))
 
-    def _invent(self, word: str, owner: Symbol, like: Iterable[Expr]) -> str:
-        symbols = (x.base if isinstance(x, n.Indexed) else x for x in like)
-        prior = next((x for x in symbols if isinstance(x, Symbol) and x in self.priors), None)
-        if word == "weight" and "w" not in self.taken:
-            return "w"
-        if self.label is None or prior is None:
-            return subscripted(_LETTERS.get(word, word[0]), [spell(owner.name.lstrip("#"))])
-        stem, where = prior.name, find_script(prior.name, "_")
-        if where and stem[slice(*where)] in ("_0", "_{0}"):
-            stem = stem[: where[0]] + stem[where[1] :]
-        return subscripted(stem, [self.label])
+    def _candidates(self, word: str, owner: Symbol, like: Iterable[Expr]) -> Iterator[str]:
+        """The best first. A posterior's names differ from those of the full conditionals."""
+        for symbol in (x.base if isinstance(x, n.Indexed) else x for x in like):
+            if self.label and isinstance(symbol, Symbol) and symbol in self.priors:
+                stem, where = symbol.name, find_script(symbol.name, "_")
+                if where and stem[slice(*where)] in ("_0", "_{0}"):
+                    stem = stem[: where[0]] + stem[where[1] :]
+                yield subscripted(stem, [self.label])
+        letter, mark = _LETTERS.get(word, word[0]), spell(owner.name.lstrip("#"))
+        if word in ("weight", "variance"):
+            yield letter
+        for accent in ("{}", r"\tilde{{{}}}", r"\check{{{}}}")[self.label is not None :]:
+            yield subscripted(accent.format(letter), [mark])
+        yield from (subscripted(letter, [mark, str(number)]) for number in count(1))
 
     def parameter(self, word: str, value: Expr, owner: Symbol, indices: Indices) -> Expr:
         """A parameter as what its terms share times a name for the rest, such as SS_n/2."""
         if isinstance(value, n.Inverse):
             return n.Inverse(self.parameter(word, value.operand, owner, indices))
         shared, named = self._split(word, normal_form(value), owner, indices)
-        return simplify(shared.node * named)
+        return tidy(shared.node * named)
 
     def _split(self, word: str, form: Form, owner: Symbol, indices: Indices) -> tuple[Term, Expr]:
         shared, rest = content(form)
         outside = tuple(x for x in shared.powers if not x.base.free_symbols.isdisjoint(self.random))
         chains = {key(Term(chain=x.chain, ranges=x.ranges).node) for x in form}
-        if len(form) > 1 and len(chains) == 1 and not form[0].ranges:
+        alike = len(form) > 1 and len(chains) == 1 and not form[0].ranges
+        if alike and word not in self.wishes:
             shared = replace(shared, chain=form[0].chain)
             rest = tuple(replace(term, chain=()) for term in rest)
         inside = Term(powers=tuple(x for x in shared.powers if x not in outside))
         rest = Normaliser().distribute((inside,), rest)
         body = present(rest)
-        if len(rest) > 1 or word in self.wishes or (self.label and _is_long(body)):
+        if alike and word in self.wishes and form[0].chain:
+            body = reduced(body)
+        counting = all(x.domain is n.Domain.SIZE for x in body.free_symbols) and body.is_scalar
+        long = len(rest) > 1 or (self.label and _is_long(body))
+        if word in self.wishes or (long and not counting):
             lone = (x.summand for x in rest if x.coefficient == 1 and not x.ranges)
             body = self.name(word, body, owner, indices, lone)
         return replace(shared, powers=outside), body
@@ -97,15 +106,14 @@ class Namer:
         """The mean and variance of exp(hᵀx − xᵀP x/2), with any factor of both cancelled."""
         shared, core = self._split("precision", precision, owner, indices)
         variance = simplify(inverse(n.Mul((shared.node, core))))
-        algebra = Normaliser()
-        reduced = algebra.distribute(algebra.form(inverse(shared.node)), linear)
-        h = present(reduced, n.Shape(variance.shape.rows, n.ONE))
-        if not reduced:
+        cancelled = Normaliser().across(inverse(shared.node), linear)
+        h = present(cancelled, n.Shape(variance.shape.rows, n.ONE))
+        if not cancelled:
             return h, variance
         if "linear" in self.wishes:
             h = self.name("linear", h, owner, indices)
         mean: Expr = n.Mul((inverse(core), h))
-        if len(reduced) == 1:
+        if len(cancelled) == 1 or core == n.ONE:
             mean = simplify(mean)
         elif h.is_scalar and not any(isinstance(x, n.Div) for x in (core, *walk(h))):
             mean = h / core

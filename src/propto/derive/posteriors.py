@@ -23,6 +23,7 @@ from propto.derive.matching import must_be_positive
 from propto.derive.members import Member
 from propto.derive.naming import Namer
 from propto.derive.results import Condition, Derivation, Statement, Step
+from propto.derive.sizes import with_symbolic_sizes
 from propto.derive.supports import Support, support_of, threshold
 from propto.derive.verification import verified
 from propto.expr import nodes as n
@@ -55,7 +56,7 @@ def exact_posterior(model: Model, names: Mapping[str, str] | None = None) -> Pos
     kept = [x for x in model.variables if x in unknowns or x.symbol in model.observed]
     model = replace(model, variables=tuple(kept))
     try:
-        return _posterior(model, _namer(model, names))
+        return with_symbolic_sizes(_posterior, model, names)
     except TooLarge:
         return None
 
@@ -77,7 +78,8 @@ def _namer(model: Model, names: Mapping[str, str] | None) -> Namer:
     return replace(namer, label=label, priors=priors, random=random)
 
 
-def _posterior(model: Model, namer: Namer) -> Posterior | None:
+def _posterior(model: Model, names: Mapping[str, str] | None) -> Posterior | None:
+    namer = _namer(model, names)
     labels = [x for x in model.unknowns if x.symbol.domain is Domain.INDEX and not x.indices]
     waiting = [x for x in reversed(model.unknowns) if x not in labels]
     waiting.sort(key=lambda x: x.symbol.domain is not Domain.REAL)  # a mean before its variance
@@ -134,8 +136,8 @@ def _derivation(model: Model, done: Sequence[Elimination], factors: list[Variabl
     whole = log_terms(add_all(map(as_node, parts)), opened)
     lines = [
         (product_of([factor_of(model, x) for x in used]), "Bayes' rule"),
-        (flat_product(as_product(part, unknowns) for part in parts), "insert the densities"),
-        (as_product(whole, unknowns), "collect terms"),
+        (flat_product(as_product(part) for part in parts), "insert the densities"),
+        (as_product(whole), "collect terms"),
     ]
     settled: list[Expr] = []
     for at, step in enumerate(done):
@@ -143,11 +145,11 @@ def _derivation(model: Model, done: Sequence[Elimination], factors: list[Variabl
         found = step.solution.found
 
         def rest(log_part: Expr, later: list[Symbol] = later) -> Expr:
-            return as_product(involving(log_terms(log_part, opened & {*later}), later), later)
+            return as_product(involving(log_terms(log_part, opened & {*later}), later))
 
         if found and step.law.family is NORMAL:
             square = over_members(variable, expanded_square(*found.square, variable.element))
-            lines.append((flat_product([*settled, square, rest(step.constant)]), "expand"))
+            lines.append((flat_product([*settled, rest(step.constant), square]), "expand"))
         settled.append(over_members(variable, kernel_of(step.law, variable.element, later)))
         move = "complete the square" if step.law.family is NORMAL else "name the parameters"
         lines.append((flat_product([*settled, rest(step.remainder)]), move))

@@ -111,7 +111,8 @@ def _parts(node: Expr, room: float) -> list[_Piece] | None:
         case n.Mul(factors):
             return _factors(factors, room)
         case n.Div(above, below):
-            return _factors((above, 1 / below), room) if above != n.ONE else None
+            parts = (1 / below, above) if width(latex(below)) < 8 else (above, 1 / below)
+            return _factors(parts, room) if above != n.ONE else None
         case n.Call("exp", (inner,)):
             return _enclose(r"\exp\Bigl\{", _pieces(inner, Binding.SUM, room - 5), r"\Bigr\}")
         case n.Pow(n.Add() as base):

@@ -53,7 +53,10 @@ def _argument(tokens: Iterator[str]) -> str:
 
 
 def _grouped(text: str) -> str:
-    return text if re.fullmatch(r"[^\s+/-]+", text) else f"({text})"
+    outside, count = text, 1
+    while count:
+        outside, count = re.subn(r"\([^()]*\)|\[[^\[\]]*\]", "x", outside)
+    return text if re.fullmatch(r"[^\s+/-]+", outside) else f"({text})"
 
 
 def _convert(token: str, tokens: Iterator[str]) -> str:
@@ -63,7 +66,7 @@ def _convert(token: str, tokens: Iterator[str]) -> str:
         text = _argument(tokens)
         if re.fullmatch(r"-?[\dᵀ*]+" if token == "^" else r"\d+", text):
             return text.translate(_RAISED if token == "^" else _LOWERED)
-        return token + (text if text.isalnum() else f"({text})")
+        return token + (text if text.isalnum() or len(text) == 1 else f"({text})")
     if token == r"\frac":
         above, below = _argument(tokens), _argument(tokens)
         return "½" if (above, below) == ("1", "2") else f"{_grouped(above)}/{_grouped(below)}"

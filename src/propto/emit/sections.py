@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from propto.algebra.kernels import as_product, log_terms
-from propto.derive.densities import is_density
+from propto.derive.densities import is_density, same_definition
 from propto.derive.results import Condition, Derivation, Statement
 from propto.emit.document import Block, Display, Paragraph, Row
 from propto.expr import nodes as n
@@ -51,7 +51,11 @@ class Writer:
             self.blocks.append(Paragraph(text))
 
     def show(self, rows: Iterable[Row]) -> None:
-        if shown := tuple(rows):
+        """One short relation joins the display before it, if that has only such."""
+        shown, last = tuple(rows), self.blocks[-1] if self.blocks else None
+        if len(shown) == 1 and isinstance(last, Display) and all(x.left for x in last.rows):
+            self.blocks[-1] = Display(last.rows + shown)
+        elif shown:
             self.blocks.append(Display(shown))
 
     def model(self, model: Model, variables: Sequence[Variable] | None = None) -> None:
@@ -59,22 +63,30 @@ class Writer:
         variables = variables or model.variables[::-1]
         if variables == model.variables[::-1]:
             self._defined.clear()
+        self.say(" ".join(model.assumptions))
         self.show(_model_row(model, x) for x in variables)
         parts = [y for x in variables for y in (x.element, *x.law.parameters)]
         self.define(parts)
         sentences = [self._shapes(parts), self._conventions(x.law for x in variables)]
-        self.say(" ".join(filter(None, [*sentences, *model.assumptions])))
+        self.say(" ".join(filter(None, sentences)))
 
     def derivation(self, derivation: Derivation) -> None:
         lines = [derivation.head, *(step.expression for step in derivation.steps)]
-        self.say(self._shapes(lines[1:] if isinstance(lines[0], Named) else lines))
-        self.show(_rows(derivation))
         laws = [x.law for x in derivation.conclusions]
+        if len(derivation.steps) > 1 and self.blocks and isinstance(self.blocks[-1], Display):
+            self.say("Next,")
+        self.show(_rows(derivation))
         if laws:
-            self.say("so that")
+            self.say("so that" * bool(derivation.steps))
             self.show(map(statement_row, derivation.conclusions))
         self.define([*(x for law in laws for x in law.parameters), *lines])
-        closing = (self._conventions(laws), proviso(derivation.conditions), derivation.remark)
+        shapes = self._shapes(lines[1:] if isinstance(lines[0], Named) else lines)
+        closing = (
+            shapes,
+            self._conventions(laws),
+            proviso(derivation.conditions),
+            derivation.remark,
+        )
         self.say(" ".join(filter(None, closing)))
 
     def together(self, derivations: Sequence[Derivation]) -> None:
@@ -93,7 +105,7 @@ class Writer:
                 visit(child)
             if isinstance(node, Named):
                 known = self._defined.get(node.name)
-                if known is None or not (known == node or node.subscripts):
+                if known is None or not same_definition(known, node):
                     self._defined[node.name] = node
                     rows.append(Row(latex(node), "=", node.body))
 
@@ -121,13 +133,20 @@ class Writer:
     def _conventions(self, laws: Iterable[Law]) -> str:
         """Only where authors differ."""
         families = dict.fromkeys(law.family for law in laws)
-        new = [x for x in families if x not in self._explained and len(x.conventions) > 1]
+        new = [x for x in families if x not in self._explained and _is_disputed(x)]
         self._explained.update(new)
         return " ".join(
             f"The {family_words(x)} law is written with its "
-            f"{_SECOND_PARAMETER.get(x) or listed(list(x.parameters))}."
+            f"{_SECOND_PARAMETER.get(x) or listed(list(x.parameters))}.".replace(
+                " df ", " degrees of freedom "
+            )
             for x in new
         )
+
+
+def _is_disputed(family: Family) -> bool:
+    """Whether its conventions differ by more than the order of the arguments."""
+    return len({frozenset(words.split(", ")) for words in family.conventions}) > 1
 
 
 def _rows(derivation: Derivation) -> list[Row]:

@@ -63,7 +63,13 @@ def bracket(text: str, opening: str = "(", closing: str = ")") -> str:
 def operand(node: Expr, least: Binding) -> str:
     """The node, in brackets unless it binds at least this tightly."""
     text, binding = _print(node)
-    return text if binding >= least else bracket(text)
+    return text if binding >= least else _grouped(text, binding)
+
+
+def _grouped(text: str, binding: Binding) -> str:
+    """A sum that has round brackets inside gets square ones, unless it could pass for [a | b]."""
+    square = binding is Binding.SUM and "(" in text and not re.search(r"[\[|]|\\mid", text)
+    return bracket(text, "[", "]") if square else bracket(text)
 
 
 def _print(node: Expr) -> Printed:
@@ -122,18 +128,25 @@ def _multiply(node: n.Mul) -> Printed:
         elif own is Binding.OPEN and isinstance(factor, n.Call):
             text = _call(r"\log", *factor.arguments).text
         elif own < Binding.PRODUCT:
-            text = bracket(text)
-        if parts and _needs_dot(parts[-1], text):
+            text = _grouped(text, own)
+        if parts and _needs_dot(parts[-1], text, node.factors[position - 1].is_scalar):
             parts.append(r"\cdot")
+        elif parts and (_is_wordy(node.factors[position - 1]) or _is_wordy(factor)):
+            parts.append(r"\,")
         parts.append(text)
     return Printed(" ".join(parts), binding)
 
 
-def _needs_dot(before: str, after: str) -> bool:
+def _is_wordy(node: Expr) -> bool:
+    """SSE, or p(a | b): a name that runs into its neighbour without a thin space."""
+    return isinstance(node, n.Symbol | n.Named) and bool(re.match(r"[A-Za-z][A-Za-z(]", node.name))
+
+
+def _needs_dot(before: str, after: str, scalar: bool) -> bool:
     """Where juxtaposition would read as one number, a mixed fraction or a function's call."""
     if after[0].isdigit() or (before.isdigit() and re.match(r"\\frac\{\d+\}\{\d+\}", after)):
         return True
-    return before in _LOOKS_LIKE_A_FUNCTION and after.startswith(("(", r"\left("))
+    return scalar and before in _LOOKS_LIKE_A_FUNCTION and bool(re.match(r"(\\left)?[(\[]", after))
 
 
 def _exponent(node: Expr) -> str:
@@ -141,9 +154,12 @@ def _exponent(node: Expr) -> str:
     match node:
         case n.Neg(inner) if not isinstance(inner, n.Add | n.Neg):
             return "-" + _exponent(inner)
-        case n.Add((first, *rest)) if not any(isinstance(x, n.Add) for x in node.terms):
-            terms = (text if text[0] == "-" else "+" + text for text in map(_exponent, rest))
-            return " ".join([_exponent(first), *(f"{text[0]} {text[1:]}" for text in terms)])
+        case n.Neg(n.Add() as inner):
+            return "-" + bracket(_exponent(inner))
+        case n.Add(terms):
+            texts = [bracket(_exponent(x)) if isinstance(x, n.Add) else _exponent(x) for x in terms]
+            signed = (f"- {x[1:]}" if x[0] == "-" else f"+ {x}" for x in texts[1:])
+            return " ".join([texts[0], *signed])
         case n.Div(n.Neg(above), below):
             return _exponent(n.Neg(above / below))
         case n.Div(above, n.Number() | n.Symbol() as below) if not _TALL.search(latex(node)[5:]):
@@ -189,6 +205,8 @@ def _function(node: n.Call) -> Printed:
 def _is_tight(node: Expr) -> bool:
     if isinstance(node, n.Call):
         return node.function in ("gamma", "beta", "multigamma", "binomial", "normal_cdf", "abs")
+    if isinstance(node, n.Number):
+        return node.value > 0 and node.value.denominator == 1
     return isinstance(node, n.Symbol | n.Indexed | n.Named | n.Element | n.Det | n.Constant)
 
 

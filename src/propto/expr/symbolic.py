@@ -258,15 +258,16 @@ class Bridge:
         return _THEIRS[type(node)](*parts)
 
     def _their_product(self, factors: tuple[Expr, ...]) -> Sympy:
-        scalar, matrix = sympy.S.One, None
+        """Unevaluated, since SymPy would turn (Y − Xβ)ᵀ into a difference of transposes."""
+        scalar, run = sympy.S.One, []
         for factor in map(self.theirs, factors):
             if not factor.is_Matrix:
                 scalar *= factor
                 continue
-            matrix = factor if matrix is None else matrix * factor
-            if matrix.shape == (1, 1):
-                scalar, matrix = scalar * sympy.Trace(matrix), None
-        return scalar if matrix is None else scalar * matrix
+            run.append(factor)
+            if (run[0].rows, factor.cols) == (1, 1):
+                scalar, run = scalar * sympy.Trace(sympy.MatMul(*run)), []
+        return sympy.MatMul(*[scalar] * (scalar != 1), *run) if run else scalar
 
 
 def _base(node: Sympy) -> Sympy:
@@ -313,7 +314,7 @@ _THEIRS: dict[type, Callable[..., Sympy]] = {
     n.Where: lambda test, then, otherwise: sympy.Piecewise(
         (then, sympy.Ne(test, 0)), (otherwise, True)
     ),
-    n.Transpose: lambda x: x.T,
+    n.Transpose: sympy.Transpose,
     n.Inverse: lambda x: sympy.Inverse(x) if x.is_Matrix else 1 / x,
     n.Det: sympy.Determinant,
     n.Trace: sympy.Trace,

@@ -56,7 +56,8 @@ def random_parents(model: Model, variable: Variable) -> tuple[Expr, ...]:
     """As the law uses them: θ_j if that member alone, else the whole of θ."""
     nodes = list(walk(*variable.law.parameters))
     found: list[Expr] = []
-    for symbol in (x.symbol for x in model.variables if x.symbol in variable.parents):
+    random = {x.symbol for x in model.variables} & variable.parents
+    for symbol in (x for x in nodes if isinstance(x, Symbol) and x in random):
         members = [x for x in nodes if isinstance(x, n.Indexed) and x.base == symbol]
         single = len(members) == 1 and set(members[0].indices) <= set(variable.indices)
         found.append(members[0] if single else symbol)

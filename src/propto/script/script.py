@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from propto.algebra.kernels import log_terms
-from propto.algebra.present import expand, present, simplify
+from propto.algebra.present import expand, present
 from propto.algebra.rational import reduced
 from propto.derive import information, marginals, moves
 from propto.derive.conditionals import full_conditional
@@ -104,10 +104,11 @@ class Script:
         result = expand(node, set(map(self._bridge.symbol, symbols)) or None)
         return self._record(moves.rewrite(node, reduced(result), reason))
 
-    def simplify(self, value: Sympy, reason: str = "simplify") -> Sympy:
+    def simplify(self, value: Sympy, *names: Sympy, reason: str = "simplify") -> Sympy:
+        """Cancel and collect, after replacing these names by their definitions."""
         node = self._bridge.ours(value)
-        opened = node.body if isinstance(node, Named) else node
-        return self._record(moves.rewrite(node, reduced(simplify(opened)), reason))
+        opened = moves.opened(node, set(map(self._bridge.ours, names)))
+        return self._record(moves.rewrite(node, reduced(opened), reason))
 
     def equate(self, value: Sympy, other: Sympy, reason: str) -> Sympy:
         """Show one formula equal to another. The build fails if it is not."""
@@ -154,11 +155,13 @@ class Script:
         found = full_conditional(model, self._symbol(model, x))
         return self._record(moves.mass_ratio(found))
 
-    def posterior(self, model: Model, **names: str) -> DerivedPosterior:
+    def posterior(self, model: Model, steps: bool = True, **names: str) -> DerivedPosterior:
+        """Without `steps`, the document states only the result."""
         found = exact_posterior(model, _wishes(names))
         if found is None:
             raise DerivationError("the posterior is no product of standard laws")
-        self._writer.derivation(found.derivation)
+        self._writer.say("" if steps else "The posterior is")
+        self._writer.derivation(found.derivation if steps else replace(found.derivation, steps=()))
         return DerivedPosterior(self._bridge, (found.derivation,), model, found)
 
     def evidence(self, posterior: DerivedPosterior) -> Sympy:
