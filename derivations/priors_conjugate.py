@@ -40,10 +40,11 @@ script.complete_square(penalised, beta, mean="b_n", precision="Phi_n")
 script.section("The unit-information prior")
 script.say("This prior carries the information of one observation.")
 _, found = update(Normal(b0, precision=phi * X.T * X / n), Gamma(S.Half, SS0 / 2))
-script.say("The data choose its other parameters: put {} and {} equal to", b0, SS0)
+script.say("The data choose its other parameters.")
 beta_hat = script.define(r"\hat{\beta}", (X.T * X).I * X.T * Y)
 s2 = script.define("s^2", dot(Y - X * beta_hat, Y - X * beta_hat) / (n - p))
-found = {word: script.put(value, {b0: beta_hat, SS0: s2}) for word, value in found.items()}
+chosen = {b0: script.define(b0.name, beta_hat), SS0: script.define(SS0.name, s2)}
+found = {word: script.put(value, chosen) for word, value in found.items()}
 script.say("The posterior mean is then the least-squares estimate itself.")
 script.expand(found["b_n"], reason="the weights add to one")
 script.export("unit_information", "The normal-gamma posterior.", **found)

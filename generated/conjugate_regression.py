@@ -186,7 +186,7 @@ def checked(
 ) -> Array:
     """The argument as floats. `sizes` remembers each named size and which argument gave it."""
     try:
-        array = np.ma.asarray(value).astype(float, casting="same_kind").filled(np.nan)
+        array = np.ma.filled(np.ma.asarray(value).astype(float, casting="same_kind"), np.nan)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be real numbers, in a rectangular array") from None
     wanted = f"have shape ({', '.join(map(str, axes))})" if axes else "be one number"
@@ -203,7 +203,7 @@ def checked(
     return np.asarray(array)[()]
 
 
-def in_domain(x: Array, domain: str) -> ArrayLike:
+def in_domain(x: Array, domain: str) -> Any:
     match domain:
         case "positive":
             return x > 0
@@ -251,6 +251,11 @@ def upper_root(matrix: Array) -> Array:
     return np.linalg.cholesky(matrix).mT
 
 
+def triangle(design: Array) -> Array:
+    """The R of A = QR."""
+    return np.asarray(np.linalg.qr(design, mode="r"))
+
+
 def full_rank(root: Array) -> Array:
     pivots = np.abs(np.diagonal(root, axis1=-2, axis2=-1))
     lengths = np.linalg.norm(root, axis=-2)
@@ -263,7 +268,7 @@ def least_squares(design: Array, target: Array) -> Array:
     """The x that minimises ‖Ax − c‖, from the QR factor of [A c]."""
     size, vector = design.shape[-1], target.ndim < design.ndim
     columns = target[..., None, :] if vector else target.mT
-    root = np.linalg.qr(join(design.mT, columns, axis=-2).mT, mode="r")[..., :size, :]
+    root = triangle(join(design.mT, columns, axis=-2).mT)[..., :size, :]
     solution = solve(full_rank(root[..., :size]), root[..., size:])
     return solution[..., 0] if vector else solution
 

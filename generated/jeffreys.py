@@ -78,8 +78,12 @@ def jeffreys_beta_given_phi(
     Y = checked("Y", Y, "real", ("n",), sizes)
     phi = checked("phi", phi, "positive")
     p = sizes["p"][0]
-
+    require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
     beta_hat = least_squares(X, Y)
+    term_Y_X = Y - X @ beta_hat
+    SSE = term_Y_X @ term_Y_X
+    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+
     root = gram_root(X)
     return JeffreysBetaGivenPhiResult(
         mean=beta_hat, variance=solve(root, solve_transposed(root, np.eye(p))) / phi
@@ -102,10 +106,12 @@ def jeffreys_phi(*, Y: ArrayLike, X: ArrayLike) -> JeffreysPhiResult:
     Y = checked("Y", Y, "real", ("n",), sizes)
     X = checked("X", X, "real", ("n", "p"), sizes)
     n = sizes["n"][0]
-
+    require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
     beta_hat = least_squares(X, Y)
     term_Y_X = Y - X @ beta_hat
     SSE = term_Y_X @ term_Y_X
+    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+
     return JeffreysPhiResult(shape=float(n / 2), rate=float(SSE / 2))
 
 
@@ -127,10 +133,12 @@ def jeffreys_beta(*, X: ArrayLike, Y: ArrayLike) -> JeffreysBetaResult:
     Y = checked("Y", Y, "real", ("n",), sizes)
     n = sizes["n"][0]
     p = sizes["p"][0]
-
+    require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
     beta_hat = least_squares(X, Y)
     term_Y_X = Y - X @ beta_hat
     SSE = term_Y_X @ term_Y_X
+    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+
     root = gram_root(X)
     return JeffreysBetaResult(
         df=float(n),
@@ -158,9 +166,15 @@ def independent_beta_given_phi(
     X = checked("X", X, "real", ("n", "p"), sizes)
     Y = checked("Y", Y, "real", ("n",), sizes)
     phi = checked("phi", phi, "positive")
+    n = sizes["n"][0]
     p = sizes["p"][0]
-
+    require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
+    require(0 < n - p, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
+    term_Y_X = Y - X @ beta_hat
+    SSE = term_Y_X @ term_Y_X
+    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+
     root = gram_root(X)
     return IndependentBetaGivenPhiResult(
         mean=beta_hat, variance=solve(root, solve_transposed(root, np.eye(p))) / phi
@@ -184,10 +198,13 @@ def independent_phi(*, Y: ArrayLike, X: ArrayLike) -> IndependentPhiResult:
     X = checked("X", X, "real", ("n", "p"), sizes)
     n = sizes["n"][0]
     p = sizes["p"][0]
-
+    require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
+    require(0 < n - p, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
     term_Y_X = Y - X @ beta_hat
     SSE = term_Y_X @ term_Y_X
+    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+
     return IndependentPhiResult(shape=float((n - p) / 2), rate=float(SSE / 2))
 
 
@@ -209,10 +226,13 @@ def independent_beta(*, X: ArrayLike, Y: ArrayLike) -> IndependentBetaResult:
     Y = checked("Y", Y, "real", ("n",), sizes)
     n = sizes["n"][0]
     p = sizes["p"][0]
-
+    require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
+    require(0 < n - p, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
     term_Y_X = Y - X @ beta_hat
     SSE = term_Y_X @ term_Y_X
+    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+
     root = gram_root(X)
     return IndependentBetaResult(
         df=float(n - p),
@@ -244,10 +264,13 @@ def independent_predictive(
     s = sizes["s"][0]
     p = sizes["p"][0]
     n = sizes["n"][0]
-
+    require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
+    require(0 < n - p, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
     term_Y_X = Y - X @ beta_hat
     SSE = term_Y_X @ term_Y_X
+    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+
     root = gram_root(X)
     whitened = solve_transposed(root, X_star.T)
     V = np.eye(s) + whitened.T @ whitened
@@ -270,7 +293,7 @@ def checked(
 ) -> Array:
     """The argument as floats. `sizes` remembers each named size and which argument gave it."""
     try:
-        array = np.ma.asarray(value).astype(float, casting="same_kind").filled(np.nan)
+        array = np.ma.filled(np.ma.asarray(value).astype(float, casting="same_kind"), np.nan)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be real numbers, in a rectangular array") from None
     wanted = f"have shape ({', '.join(map(str, axes))})" if axes else "be one number"
@@ -287,7 +310,7 @@ def checked(
     return np.asarray(array)[()]
 
 
-def in_domain(x: Array, domain: str) -> ArrayLike:
+def in_domain(x: Array, domain: str) -> Any:
     match domain:
         case "positive":
             return x > 0
@@ -336,9 +359,14 @@ def solve_transposed(root: Array, right: Array) -> Array:
     return np.flip(solve(root.mT[..., ::-1, ::-1], np.flip(right, axis)), axis)
 
 
+def triangle(design: Array) -> Array:
+    """The R of A = QR."""
+    return np.asarray(np.linalg.qr(design, mode="r"))
+
+
 def gram_root(design: Array) -> Array:
     """The upper-triangular R with RᵀR = AᵀA. Forming AᵀA would square the condition number."""
-    return full_rank(np.linalg.qr(design, mode="r"))
+    return full_rank(triangle(design))
 
 
 def full_rank(root: Array) -> Array:
@@ -353,6 +381,21 @@ def least_squares(design: Array, target: Array) -> Array:
     """The x that minimises ‖Ax − c‖, from the QR factor of [A c]."""
     size, vector = design.shape[-1], target.ndim < design.ndim
     columns = target[..., None, :] if vector else target.mT
-    root = np.linalg.qr(join(design.mT, columns, axis=-2).mT, mode="r")[..., :size, :]
+    root = triangle(join(design.mT, columns, axis=-2).mT)[..., :size, :]
     solution = solve(full_rank(root[..., :size]), root[..., size:])
     return solution[..., 0] if vector else solution
+
+
+def column_rank(design: Array) -> int:
+    """Whatever the units of the columns."""
+    lengths = np.linalg.norm(design, axis=0)
+    scaled = design[:, lengths > 0] / lengths[lengths > 0]
+    return int(np.linalg.matrix_rank(scaled, tol=1e-12)) if scaled.size else 0
+
+
+def has_full_rank(design: Array) -> bool:
+    return column_rank(design) == len(design.T)
+
+
+def squared_length(vector: Array) -> float:
+    return float(vector @ vector)

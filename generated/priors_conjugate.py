@@ -159,11 +159,10 @@ def unit_information(*, X: ArrayLike, Y: ArrayLike) -> UnitInformationResult:
     term_n = n + 1
     sqrt_n = np.sqrt(term_n / n)
     beta_hat = least_squares(X, Y)
-    factor_X_beta_hat = X @ beta_hat
-    target = sqrt_n * (factor_X_beta_hat / term_n + n * Y / term_n)
+    target = sqrt_n * (X @ beta_hat / term_n + n * Y / term_n)
     b_n = least_squares(sqrt_n * X, target)
     Phi_n = term_n * (X.T @ X) / n
-    term_Y_X = Y - factor_X_beta_hat
+    term_Y_X = Y - X @ beta_hat
     s2 = term_Y_X @ term_Y_X / (n - p)
     factor_X_b_n = X @ (b_n - beta_hat)
     term_Y_X_2 = Y - X @ b_n
@@ -185,7 +184,7 @@ def checked(
 ) -> Array:
     """The argument as floats. `sizes` remembers each named size and which argument gave it."""
     try:
-        array = np.ma.asarray(value).astype(float, casting="same_kind").filled(np.nan)
+        array = np.ma.filled(np.ma.asarray(value).astype(float, casting="same_kind"), np.nan)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be real numbers, in a rectangular array") from None
     wanted = f"have shape ({', '.join(map(str, axes))})" if axes else "be one number"
@@ -202,7 +201,7 @@ def checked(
     return np.asarray(array)[()]
 
 
-def in_domain(x: Array, domain: str) -> ArrayLike:
+def in_domain(x: Array, domain: str) -> Any:
     match domain:
         case "positive":
             return x > 0
@@ -245,9 +244,14 @@ def solve(matrix: Array, right: Array) -> Array:
     return np.linalg.solve(matrix, right)
 
 
+def triangle(design: Array) -> Array:
+    """The R of A = QR."""
+    return np.asarray(np.linalg.qr(design, mode="r"))
+
+
 def gram_root(design: Array) -> Array:
     """The upper-triangular R with RᵀR = AᵀA. Forming AᵀA would square the condition number."""
-    return full_rank(np.linalg.qr(design, mode="r"))
+    return full_rank(triangle(design))
 
 
 def full_rank(root: Array) -> Array:
@@ -262,7 +266,7 @@ def least_squares(design: Array, target: Array) -> Array:
     """The x that minimises ‖Ax − c‖, from the QR factor of [A c]."""
     size, vector = design.shape[-1], target.ndim < design.ndim
     columns = target[..., None, :] if vector else target.mT
-    root = np.linalg.qr(join(design.mT, columns, axis=-2).mT, mode="r")[..., :size, :]
+    root = triangle(join(design.mT, columns, axis=-2).mT)[..., :size, :]
     solution = solve(full_rank(root[..., :size]), root[..., size:])
     return solution[..., 0] if vector else solution
 

@@ -166,7 +166,7 @@ def checked(
 ) -> Array:
     """The argument as floats. `sizes` remembers each named size and which argument gave it."""
     try:
-        array = np.ma.asarray(value).astype(float, casting="same_kind").filled(np.nan)
+        array = np.ma.filled(np.ma.asarray(value).astype(float, casting="same_kind"), np.nan)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be real numbers, in a rectangular array") from None
     wanted = f"have shape ({', '.join(map(str, axes))})" if axes else "be one number"
@@ -183,7 +183,7 @@ def checked(
     return np.asarray(array)[()]
 
 
-def in_domain(x: Array, domain: str) -> ArrayLike:
+def in_domain(x: Array, domain: str) -> Any:
     match domain:
         case "positive":
             return x > 0
@@ -235,9 +235,14 @@ def upper_root(matrix: Array) -> Array:
     return np.linalg.cholesky(matrix).mT
 
 
+def triangle(design: Array) -> Array:
+    """The R of A = QR."""
+    return np.asarray(np.linalg.qr(design, mode="r"))
+
+
 def gram_root(design: Array) -> Array:
     """The upper-triangular R with RᵀR = AᵀA. Forming AᵀA would square the condition number."""
-    return full_rank(np.linalg.qr(design, mode="r"))
+    return full_rank(triangle(design))
 
 
 def full_rank(root: Array) -> Array:

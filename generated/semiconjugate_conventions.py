@@ -87,7 +87,7 @@ def checked(
 ) -> Array:
     """The argument as floats. `sizes` remembers each named size and which argument gave it."""
     try:
-        array = np.ma.asarray(value).astype(float, casting="same_kind").filled(np.nan)
+        array = np.ma.filled(np.ma.asarray(value).astype(float, casting="same_kind"), np.nan)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be real numbers, in a rectangular array") from None
     wanted = f"have shape ({', '.join(map(str, axes))})" if axes else "be one number"
@@ -104,7 +104,7 @@ def checked(
     return np.asarray(array)[()]
 
 
-def in_domain(x: Array, domain: str) -> ArrayLike:
+def in_domain(x: Array, domain: str) -> Any:
     match domain:
         case "positive":
             return x > 0

@@ -213,7 +213,8 @@ def _is_heavy(node: Expr) -> bool:
 
 
 def _fraction(coefficient: Fraction, powers: Sequence[Power], chain: Sequence[Expr]) -> Expr:
-    above, below, after = [], [], []
+    above: list[Expr] = []
+    below, after = [], []
     for base, exponent in sorted(powers, key=lambda x: _rank(x.base)):
         form = normal_form(exponent)
         if base == E:

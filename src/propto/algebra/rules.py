@@ -163,7 +163,7 @@ def _indicator(node: n.Indicator, algebra: Normaliser) -> Form | None:
     left, right = algebra.argument(node.left), algebra.argument(node.right)
     if isinstance(left, n.Number) and isinstance(right, n.Number):
         truth = {"=": eq, "!=": ne, "<": lt, "<=": le}[node.relation](left.value, right.value)
-        return (Term(),) * truth
+        return (Term(),) if truth else ()
     if key(left) == key(right):
         return (Term(),) * (node.relation in ("=", "<="))
     return None

@@ -256,7 +256,8 @@ def cancel(chain: tuple[Expr, ...]) -> tuple[Expr, ...]:
 
 def split_words(chain: tuple[Expr, ...]) -> tuple[list[Expr], tuple[Expr, ...]]:
     """Take the runs that come to 1 × 1 out of a chain."""
-    words, rest, start = [], [], None
+    words, start = [], None
+    rest: list[Expr] = []
     for factor in chain:
         if factor.shape.rows == ONE:
             start = len(rest)

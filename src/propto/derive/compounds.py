@@ -65,14 +65,14 @@ def _student(kernel: Form, x: Symbol) -> Law | None:
 
 
 def _matrix_normal(kernel: Form, x: Symbol) -> Law | None:
-    """exp{⟨H, x⟩ − ½ Σ tr(C xᵀR x)} is matrix normal if every term has the same C, or the same R."""
+    """exp{⟨H, x⟩ − ½ Σ tr(C xᵀR x)} is matrix normal if all terms share their C or their R."""
     algebra = Normaliser({x})
     terms = involving(algebra.form(as_node(kernel)), {x})
     linear = [t for t in terms if set(collect(t.node, x).statistics) == {statistic_key(x)}]
     sides = [_two_sided(term, x) for term in terms if term not in linear]
     if not sides or None in sides:
         return None
-    weights, *matrices = zip(*sides, strict=True)  # type: ignore[misc]
+    weights, *matrices = zip(*sides, strict=True)
     for shared in (1, 0):
         fixed = matrices[shared][0]
         inside = [x for span in (t.ranges for t in terms) for x, *_ in span]

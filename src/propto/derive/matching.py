@@ -100,7 +100,7 @@ def _uncovered(collected: Collected, statistics: tuple[Expr, ...]) -> bool:
 def _on_support(x: Symbol, support: Support) -> Iterator[tuple[Family, tuple[Expr, ...]]]:
     """The families that can have this support, each with the parameters that give it."""
     for family in FAMILIES:
-        rows, cols = family.variate.shape
+        rows, cols = tuple(family.variate.shape)
         fits = x.is_scalar or (rows != "1" and (cols == "1") == (x.shape.cols == n.ONE))
         if family.statistics is None or not fits:
             continue
@@ -117,7 +117,7 @@ def _limits(family: Family, support: Support) -> tuple[Expr, ...] | None:
     slots = tuple(Symbol(word) for word in family.parameters)
     movable = family.bounds(*slots) if family.bounds else (None, None)
     natural = natural_ends(family.variate.domain)
-    values = {}
+    values: dict[Expr, Expr] = {}
     for side, (slot, end, wanted) in enumerate(zip(movable, natural, support.ends, strict=True)):
         if slot is None:
             if end != wanted:

@@ -54,7 +54,8 @@ def _resizer(sizes: Mapping[Expr, Expr]) -> Callable[[Expr], Expr]:
             changed = map_children(node, visit)
             return changed if changed == node else _folded(changed)
         named = zip(node.__match_args__, node.fields, strict=True)
-        return type(node)(*(x and (size if k in _SIZE_FIELDS else visit)(x) for k, x in named))
+        rebuild: Any = type(node)
+        return rebuild(*(x and (size if k in _SIZE_FIELDS else visit)(x) for k, x in named))  # type: ignore[no-any-return]
 
     return visit
 

@@ -22,7 +22,7 @@ _ATTEMPTS = ((0, False), (1, True), (2, False), (3, True), (4, False), (5, False
 
 
 def verified(derivation: Derivation) -> Derivation:
-    """The derivation, if each line agrees with the one before, and the last with a law it ends in."""
+    """The derivation, if each line agrees with the one before, and the last with its laws."""
     lines = [Step("=", derivation.head), *derivation.steps]
     if derivation.conclusions and derivation.varying:
         densities = (_log_density(x, derivation) for x in derivation.conclusions)

@@ -67,7 +67,7 @@ def _posterior(model: Model) -> Posterior | None:
 
 
 def _closed_forms(model: Model, posterior: Posterior) -> list[tuple[str, tuple[Derivation, ...]]]:
-    sections = [
+    sections: list[tuple[str, tuple[Derivation, ...]]] = [
         ("The posterior", (posterior.derivation,)),
         ("The marginal likelihood", (posterior.evidence,) if posterior.evidence else ()),
     ]

@@ -53,10 +53,17 @@ class Writer:
     def show(self, rows: Iterable[Row]) -> None:
         """One short relation joins the display before it, if that has only such."""
         shown, last = tuple(rows), self.blocks[-1] if self.blocks else None
-        if len(shown) == 1 and isinstance(last, Display) and all(x.left for x in last.rows):
+        if len(shown) == 1 and isinstance(last, Display) and self._is_open(last):
             self.blocks[-1] = Display(last.rows + shown)
         elif shown:
+            self.say("Next," * isinstance(last, Display))
             self.blocks.append(Display(shown))
+
+    def _is_open(self, display: Display) -> bool:
+        """A display after "where" or "so that" ends its sentence."""
+        before = self.blocks[-2] if len(self.blocks) > 1 else None
+        continues = isinstance(before, Paragraph) and before.text[0].islower()
+        return not continues and all(row.left for row in display.rows)
 
     def model(self, model: Model, variables: Sequence[Variable] | None = None) -> None:
         """The statements, the data first, with the shapes and conventions that they rely on."""
@@ -73,8 +80,6 @@ class Writer:
     def derivation(self, derivation: Derivation) -> None:
         lines = [derivation.head, *(step.expression for step in derivation.steps)]
         laws = [x.law for x in derivation.conclusions]
-        if len(derivation.steps) > 1 and self.blocks and isinstance(self.blocks[-1], Display):
-            self.say("Next,")
         self.show(_rows(derivation))
         if laws:
             self.say("so that" * bool(derivation.steps))

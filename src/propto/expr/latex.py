@@ -256,7 +256,8 @@ def _over(command: str, node: n.Sum | n.Product | n.Maximum) -> Printed:
 
 
 def _negative(node: n.Neg) -> Printed:
-    body, outer = node.operand, []
+    body = node.operand
+    outer: list[n.Maximum] = []
     while isinstance(body, n.Maximum):
         body, outer = body.body, [*outer, body]
     if not (outer and isinstance(body, n.Neg)):
@@ -266,6 +267,8 @@ def _negative(node: n.Neg) -> Printed:
 
 
 def _index_range(node: n.Maximum) -> str:
+    if node.lower == n.ONE and node.upper == node.variable.levels:
+        return script("_", latex(node.variable))
     return rf"_{{{latex(node.lower)} \leq {latex(node.variable)} \leq {latex(node.upper)}}}"
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from propto.derive.information import Information, block_of
 from propto.derive.posteriors import Posterior
-from propto.derive.results import Derivation
+from propto.derive.results import Condition, Derivation
 from propto.emit.document import Document
 from propto.emit.formats import to_markdown, to_text
 from propto.emit.sections import Writer
@@ -41,6 +41,8 @@ class DerivedLaw(Shown):
 
     law: Law | None
     log_kernel_node: Expr
+    conditions: tuple[Condition, ...] = ()
+    """What makes it proper, where the prior is not."""
     shift_node: Expr | None = None
 
     @property
@@ -84,7 +86,7 @@ class DerivedPosterior(Shown):
     def __getitem__(self, unknown: Sympy) -> DerivedLaw:
         factor = Model(self.exact.factors)[self.bridge.symbol(unknown)]
         kernel = factor.law.log_density(factor.element)
-        return DerivedLaw(self.bridge, self.derivations, factor.law, kernel)
+        return DerivedLaw(self.bridge, self.derivations, factor.law, kernel, self.exact.conditions)
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,9 +1,10 @@
-"""A derivation as a sequence of moves. Each move is verified, written up, and returns its result."""
+"""A derivation as a sequence of moves. Each is verified, is written up, and returns its result."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from propto.algebra.kernels import log_terms
 from propto.algebra.present import expand, present
@@ -11,17 +12,17 @@ from propto.algebra.rational import reduced
 from propto.derive import information, marginals, moves
 from propto.derive.conditionals import full_conditional
 from propto.derive.posteriors import exact_posterior
-from propto.derive.results import Derivation, DerivationError
+from propto.derive.results import Condition, Derivation, DerivationError
 from propto.emit.document import Document, Heading
 from propto.emit.formats import to_markdown, to_text
 from propto.emit.python.formulas import Function
 from propto.emit.sections import Writer, inline
 from propto.expr.build import log
 from propto.expr.names import python_name
-from propto.expr.nodes import Expr, Named, Symbol
+from propto.expr.nodes import Named, Symbol
 from propto.expr.symbolic import Bridge, Sympy, latex_name
 from propto.expr.traverse import expand_names, substitute
-from propto.model.model import Model
+from propto.model.model import Model, Variable
 from propto.script.laws import Written, build_model
 from propto.script.results import (
     CompletedSquare,
@@ -112,7 +113,8 @@ class Script:
 
     def equate(self, value: Sympy, other: Sympy, reason: str) -> Sympy:
         """Show one formula equal to another. The build fails if it is not."""
-        return self._record(moves.rewrite(*map(self._bridge.ours, (value, other)), reason))
+        left, right = self._bridge.ours(value), self._bridge.ours(other)
+        return self._record(moves.rewrite(left, right, reason))
 
     def complete_square(self, quadratic: Sympy, x: Sympy, **names: str) -> CompletedSquare:
         node, symbol = self._bridge.ours(quadratic), self._bridge.symbol(x)
@@ -130,7 +132,7 @@ class Script:
         return self._record(moves.integrate(self._bridge.ours(integrand), self._bridge.symbol(x)))
 
     def put(self, value: Sympy, values: Mapping[Sympy, Sympy]) -> Sympy:
-        """Substitute for symbols. Unlike SymPy's `subs`, it sees into names and captures no index."""
+        """Unlike SymPy's `subs`, this sees into names and captures no index."""
         bridge = self._bridge
         changes = {bridge.symbol(x): bridge.ours(new) for x, new in values.items()}
         return bridge.theirs(substitute(bridge.ours(value), changes))
@@ -148,7 +150,9 @@ class Script:
 
     def conditional(self, model: Model, x: Sympy, **names: str) -> DerivedLaw:
         found = full_conditional(model, self._symbol(model, x), names=_wishes(names))
-        return self._law((found.derivation,), found.law, found.log_kernel, found.shift)
+        return self._law(
+            (found.derivation,), found.law, found.log_kernel, found.conditions, found.shift
+        )
 
     def mass_ratio(self, model: Model, x: Sympy) -> Sympy:
         """For a count, its full conditional's mass at x + 1 over that at x."""
@@ -174,41 +178,35 @@ class Script:
         self, source: Model | DerivedPosterior, x: Sympy, over: Sequence[Sympy] = (), **names: str
     ) -> DerivedLaw:
         """The law of x with `over` integrated out, or by default all that it depends on."""
-        model, given = _laws_and_data(source)
-        hidden = [self._symbol(model, y) for y in over] or None
-        return self._marginal(model, self._symbol(model, x), hidden, given, names)
+        laws = _Laws.of(source)
+        hidden = [self._symbol(laws.model, y) for y in over] or None
+        return self._marginal(laws, self._symbol(laws.model, x), names, hidden)
 
     def predict(
         self, posterior: DerivedPosterior, x: Sympy, law: Written, **names: str
     ) -> DerivedLaw:
         """The law given the data of a new variable, whose law given the unknowns is stated."""
-        model, given = _laws_and_data(posterior)
         (new,) = build_model(self._bridge, {x: law}, ()).variables
-        model = replace(model, variables=(*model.variables, new))
-        self._writer.model(model, [new])
-        return self._marginal(model, new.symbol, None, given, names)
+        laws = _Laws.of(posterior).with_variable(new)
+        self._writer.model(laws.model, [new])
+        return self._marginal(laws, new.symbol, names)
 
     def linear(self, posterior: DerivedPosterior, x: Sympy, value: Sympy) -> DerivedLaw:
         """The law given the data of x, a new name for a linear function of a normal unknown."""
-        model, given = _laws_and_data(posterior)
-        node, symbol = self._bridge.ours(value), self._bridge.symbol(x)
-        new, derivations = marginals.linear_function(model, symbol, node, given)
+        laws, node = _Laws.of(posterior), self._bridge.ours(value)
+        symbol = self._bridge.symbol(x)
+        new, derivations = marginals.linear_function(laws.model, symbol, node, laws.data)
         self._writer.define([Named(symbol.name, node)], opening="")
         self._record(*derivations)
-        return self._marginal(Model((*model.variables, new)), symbol, None, given, {})
+        return self._marginal(laws.with_variable(new), symbol, {})
 
     def _marginal(
-        self,
-        model: Model,
-        x: Symbol,
-        over: Sequence[Symbol] | None,
-        given: Sequence[Expr],
-        names: Mapping[str, str],
+        self, laws: _Laws, x: Symbol, names: Mapping[str, str], over: Sequence[Symbol] | None = None
     ) -> DerivedLaw:
-        found = marginals.marginal(model, x, over, given, _wishes(names))
+        found = marginals.marginal(laws.model, x, over, laws.data, _wishes(names))
         if found is None:
             raise DerivationError(f"the marginal law of {x.name} has no closed form")
-        return self._law(found.derivations, found.law, log(found.density))
+        return self._law(found.derivations, found.law, log(found.density), laws.conditions)
 
     def information(self, model: Model, *parameters: Sympy) -> DerivedInformation:
         """The log likelihood, its derivatives and the expected Fisher information."""
@@ -240,15 +238,27 @@ class Script:
         results |= {word: self._bridge.ours(value) for word, value in values.items()}
         if not results or not name.isidentifier() or name in (x.name for x in self.functions):
             raise ValueError(f"{name!r} must be a new Python name, with something to return")
-        self.functions.append(Function(name, summary, results))
+        needs = tuple(x.positive for x in law.conditions) if law else ()
+        self.functions.append(Function(name, summary, results, needs))
 
 
 def _wishes(names: Mapping[str, str]) -> dict[str, str]:
     return {word.replace("_", " "): latex_name(name) for word, name in names.items()}
 
 
-def _laws_and_data(source: Model | DerivedPosterior) -> tuple[Model, list[Symbol]]:
-    if isinstance(source, Model):
-        return source, []
-    data = [x.symbol for x in source.model.variables if x.symbol in source.model.observed]
-    return Model(source.exact.factors), data
+class _Laws(NamedTuple):
+    """The laws of a model or of a posterior, and what they are conditional on."""
+
+    model: Model
+    data: tuple[Symbol, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+
+    @classmethod
+    def of(cls, source: Model | DerivedPosterior) -> _Laws:
+        if isinstance(source, Model):
+            return cls(source)
+        data = tuple(x.symbol for x in source.model.variables if x.symbol in source.model.observed)
+        return cls(Model(source.exact.factors), data, source.exact.conditions)
+
+    def with_variable(self, variable: Variable) -> _Laws:
+        return self._replace(model=Model((*self.model.variables, variable)))
