@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from propto.derive.results import Conditional
 from propto.emit.python.arrays import CHAIN
 from propto.emit.python.inputs import (
@@ -153,13 +155,14 @@ def _gibbs(inputs: Inputs, unknowns: list[Symbol], root: Scope, improper: set[Sy
     results = ", ".join(
         _result(x, root, name, x in improper) for x, name in zip(unknowns, names, strict=True)
     )
-    arguments = ", ".join(["np.random.default_rng(rng)", "chains", "warmup", *_passed_on(inputs)])
+    arguments = ", ".join(["rng", "chains", "warmup", *_passed_on(inputs)])
     body = [
         docstring("\n".join(text), 4),
         'draws, chains = whole_number("draws", draws, 1), whole_number("chains", chains, 1)',
         'warmup = whole_number("warmup", warmup, 0)',
-        f"start, step = transition({arguments})",
-        f"{listed(names)} = run_chains(step, start(), draws, warmup, progress)",
+        "rng = np.random.default_rng(rng)",
+        f"sampler = transition({arguments})",
+        f"{listed(names)} = run_chains(sampler, rng, draws, warmup, progress)",
         f"return {{{results}}}",
     ]
     signature = ", ".join(["*", *inputs.signature, *_SETTINGS])
@@ -181,7 +184,7 @@ def _sweep(inputs: Inputs, unknowns: list[Symbol], root: Scope) -> list[str]:
         docstring(
             "One untuned sweep of one chain, as `propto.testing.assert_invariant` takes it.", 4
         ),
-        f"_, step = transition({', '.join(['rng', '1', '0', *_passed_on(inputs)])})",
+        f"step = transition({', '.join(['rng', '1', '0', *_passed_on(inputs)])}).step",
         'with np.errstate(all="ignore"):',
         f"    {listed(names)} = step({', '.join(given)})",
         f"return {{{results}}}",
@@ -208,7 +211,7 @@ def _transition(
         f"def step({', '.join(f'{x}: Array' for x in names)}) -> State:",
         *indented([*step, f"return {state}"]),
         "",
-        "return start, step",
+        f"return Sampler({', '.join(['start', 'step', *_replayable(root, step)])})",
     ]
     arguments = ", ".join(
         [
@@ -219,7 +222,18 @@ def _transition(
         ]
     )
     return [
-        f"def transition({arguments}) -> tuple[Callable[[], State], Callable[..., State]]:",
+        f"def transition({arguments}) -> Sampler:",
         *indented([docstring("Functions that start the chains and sweep them all at once.", 4)]),
         *indented(without_unused_sizes(body)),
     ]
+
+
+def _replayable(root: Scope, step: list[str]) -> list[str]:
+    """The noises and constants of a sweep that never calls the generator itself."""
+    words = set(re.findall(r"\w+", " ".join(x for x in step if not x.lstrip().startswith("#"))))
+    if words & {"rng", "chains"}:
+        return []
+    assigned = [x.split(" = ")[:2] for x in root.lines if re.match(r"\w+ = ", x)]
+    noises = [name for name, value in assigned if value.startswith("Noise(")]
+    constants = dict.fromkeys(name for name, _ in assigned if name in words - set(noises))
+    return [listed(noises), listed(list(constants))]

@@ -90,19 +90,19 @@ class Drawing:
         return symbol
 
     def _stream(self, word: str, *arguments: str) -> str:
-        call = Code(f"in_batches({', '.join(arguments)})")
-        return f"next({self.root.assign(f'{self.name}_{word}', call).text})"
+        call = Code(f"Noise(rng, {', '.join((word, *arguments))})")
+        return f"{self.root.assign(f'{self.name}_{word}', call).text}.next()"
 
     def normals(self, shape: n.Shape) -> Expr:
         size = shape_text(self.root, self.axes, shape)
-        return self._noise(self._stream("normals", "rng.standard_normal", size), shape)
+        return self._noise(self._stream("normals", size), shape)
 
     def gammas(self, shape: Expr) -> Expr:
         lowered, size = self.lowering.lower(shape), shape_text(self.root, self.axes)
         code = self.scope.value(lowered).aligned(self.axes)
         if self.lowering.varies(lowered):
             return self._noise(f"gammas(rng, {code.text}, {size})")
-        return self._noise(self._stream("gammas", "gammas", size, "rng", code.text))
+        return self._noise(self._stream("gammas", size, code.text))
 
     def normal(self, mean: Expr, variance: Expr) -> Expr:
         noise = self.normals(mean.shape)

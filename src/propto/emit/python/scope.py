@@ -20,7 +20,7 @@ from propto.expr.traverse import walk
 _RESERVED = {
     *("rng", "draws", "warmup", "chains", "progress", "sizes", "first_label", "step", "start"),
     *("gibbs", "sweep", "transition", "range", "int", "max", "float", "dict", "tuple", "str"),
-    *("next", "state"),
+    *("sampler", "sum"),
 }
 _VIEW = re.compile(r"-?[\w.]+(\[[:, None]*\]|\.m?T)*|[\d\s./*+()-]+")
 

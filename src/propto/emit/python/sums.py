@@ -124,8 +124,28 @@ def _as_product(index: Symbol, term: Term, varying: frozenset[Symbol]) -> Expr |
             return first * _sum(index, term.times(multiply_all(rest)), varying)
         case Term(above=(n.Pow(base, n.Number(2)),), below=(), chain=()):
             residual = _stacked_residual(index, base, varying)
-            return None if residual is None else residual.T * residual
+            return _about_mean(index, base, varying) if residual is None else residual.T * residual
+        case Term(above=(n.Sum(other, n.Pow(base, n.Number(2))),), below=(), chain=()):
+            centred = _about_mean(index, base, varying)
+            return None if centred is None else _sum(other, centred, varying)
     return None
+
+
+def _about_mean(index: Symbol, residual: Expr, varying: frozenset[Symbol]) -> Expr | None:
+    """Σ_i (y_ij − θ_j)² = Σ_i (y_ij − ȳ_j)² + n (ȳ_j − θ_j)², of which the first is data alone."""
+    terms = [term.joined() for term in summands(residual)]
+    data = add_all(x for x in terms if index in x.free_symbols)
+    rest = [x for x in terms if index not in x.free_symbols]
+    if (
+        not data.free_symbols
+        or data.free_symbols & varying
+        or not any(x.free_symbols & varying for x in rest)
+    ):
+        return None
+    assert index.levels is not None
+    mean = n.Named("group_mean", _sum(index, data, varying) / index.levels)
+    spread = n.Sum(index, (data - mean) ** 2, ONE, index.levels)
+    return spread + index.levels * add_all([mean, *rest]) ** 2
 
 
 def _stacked_residual(index: Symbol, residual: Expr, varying: frozenset[Symbol]) -> Expr | None:

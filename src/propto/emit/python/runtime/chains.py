@@ -1,10 +1,7 @@
-"""Running chains: starting values, streams of noise, and the loop."""
+"""Starting values, draws that stay inside their domains, and checks of the results."""
 
 from __future__ import annotations
 
-import math
-import sys
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,17 +9,9 @@ import numpy as np
 from propto.emit.python.runtime.checks import require
 from propto.families.draws import Array, draw_dirichlet
 
-State = tuple[Array, ...]
 
-
-def in_batches(
-    draw: Callable[..., Array], shape: tuple[int, ...], *parameters: Any
-) -> Iterator[Array]:
-    """Independent draws, made many at a time because a call costs more than its numbers."""
-    count = 1
-    while True:
-        yield from draw(*parameters, (count, *shape))
-        count = min(4 * count, 1 + 2**15 // math.prod(shape))
+def normals(rng: np.random.Generator, size: tuple[int, ...]) -> Array:
+    return rng.standard_normal(size)
 
 
 def gammas(rng: np.random.Generator, shape: Any, size: tuple[int, ...]) -> Array:
@@ -58,39 +47,13 @@ def starting_value(
     return np.asarray(low + share * np.minimum(upper - low, 2))
 
 
-def run_chains(
-    step: Callable[..., State],
-    state: State,
-    draws: int,
-    warmup: int,
-    progress: bool | Callable[[int, int], object],
-) -> list[Array]:
-    """The states after warm-up, each with axes (chains, draws, ...)."""
-    kept = [np.empty((draws, *x.shape)) for x in state]
-    total = warmup + draws
-    stride = max(total // 100, 1)
-    with np.errstate(all="ignore"):
-        for first in range(0, total, stride):
-            done = min(first + stride, total)
-            for position in range(first - warmup, done - warmup):
-                state = step(*state)
-                if position >= 0:
-                    for k, value in enumerate(state):
-                        kept[k][position] = value
-            if callable(progress):
-                progress(done, total)
-            elif progress:
-                print(f"\rsweep {done} of {total}", end="\n" * (done == total), file=sys.stderr)
-    return [np.ascontiguousarray(x.swapaxes(0, 1)) for x in kept]
-
-
 def finite(name: str, values: Array) -> Array:
     require(np.isfinite(values), f"the draws of {name} are not finite: is the posterior proper?")
     return values
 
 
 def integers(name: str, values: Array) -> Array:
-    return finite(name, values).astype(np.int64)
+    return np.asarray(finite(name, values), np.int64)
 
 
 def whole_number(name: str, value: int, least: int) -> int:
@@ -103,7 +66,8 @@ def walds(rng: np.random.Generator, mean: Any, shape: Any, size: tuple[int, ...]
     """Inverse Gaussian draws (Michael, Schucany and Haas), written not to cancel at a huge mean."""
     half = rng.standard_normal(size) ** 2 / (2 * shape)
     root = 1 / (1 / mean + half + np.sqrt(half * (half + 2 / mean)))
-    return np.where(rng.random(size) * (1 + root / mean) <= 1, root, mean * (mean / root))
+    smaller = rng.random(size) * (1 + root / mean) <= 1
+    return np.asarray(np.where(smaller, root, mean * (mean / root)))
 
 
 def settled(name: str, values: Array) -> Array:

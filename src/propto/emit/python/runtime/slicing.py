@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from propto.emit.python.runtime.chains import State
 from propto.emit.python.runtime.checks import require
+from propto.emit.python.runtime.running import State
 from propto.families.draws import Array
 
 
