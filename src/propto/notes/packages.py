@@ -28,7 +28,9 @@ def usual() -> dict[str, Macro]:
         "\\alt": macro_of("#1", (_ONE, _ONE)),
         "\\temporal": macro_of("#3"),
         "\\invisible": macro_of("", (_ONE,)),
-        "\\action": macro_of("#1"),
+        # An overlay's braces group nothing, and often hold a whole row of an alignment.
+        **dict.fromkeys(("\\action", "\\only", "\\uncover", "\\visible"), macro_of("#1")),
+        "\\onslide": macro_of("#1", (_GROUP,)),
         "\\abs": macro_of(r"\left|#2\right|", (_STAR, _ONE)),
         "\\norm": macro_of(r"\left\|#2\right\|", (_STAR, _ONE)),
         "\\tr": macro_of(r"\operatorname{tr}"),

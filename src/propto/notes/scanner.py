@@ -40,6 +40,10 @@ _NOT_WORDS = re.compile(rf"{_TEXT}|\\(?:math\w+|operatorname|label)\{{[^{{}}]*\}
 _WORDS = re.compile(
     r"\b(?:[A-Za-z][a-z]+,? +[a-z]{3,}|and|the|is|of|with|where|then|for)\b|^#", re.M
 )
+_LAW_IN_PROSE = re.compile(
+    r" *(?:(?:i\.?i\.?d|ind(?:ep(?:endent)?)?)\.? +)?(?P<name>[A-Za-z-]{1,30}(?: [A-Z]\w+)?) ?"
+    r"(?P<arguments>\$\([^$\n]{1,200}\)\$|\((?:\$[^$\n]{1,200}\$|[^$()\n]){1,60}+\))"
+)
 _HINT = re.compile(r"[\s%]*propto:(.*)", re.DOTALL)
 _COMMENT = re.compile(r"(?<!\\)%([^\n]*)")
 
@@ -139,6 +143,9 @@ class Scanner:
         stop, closed = self.closing(start, "$")
         content = self.text[start : stop.start]
         if closed and self.pairs(start, stop.start):
+            is_open = content.rstrip("} ").endswith("\\sim")
+            if is_open and (law := _LAW_IN_PROSE.match(self.text, stop.end, self.end)):
+                return self.law(Span(start, stop.start), law)
             return self.formula(Span(start - 1, stop.end), Span(start, stop.start), False)
         line = content.partition("\n")[0]
         if not re.match(r"[\d\s.,)]|$", line) and re.search(r"\\[A-Za-z]|=", line):
@@ -146,6 +153,15 @@ class Scanner:
                 Formula((), Span(start - 1, start + len(line)), False, "$ is not closed")
             )
         return self.kept(match)
+
+    def law(self, variable: Span, law: re.Match[str]) -> int:
+        r"""`$X \sim$ Poisson($\theta$)` is one statement, though its law is typed as prose."""
+        name = list(lex(self.text, *law.span("name")))
+        command, opener, closer = (name[0]._replace(text=x) for x in ("\\text", "{", "}"))
+        closer = closer._replace(start=name[-1].start, end=name[-1].end, spaced=False)
+        arguments = [x for x in lex(self.text, *law.span("arguments")) if x.text != "$"]
+        tokens = [*lex(self.text, *variable), command, opener, *name, closer, *arguments]
+        return self.expanded(tokens, Span(variable.start - 1, law.end()), False)
 
     def pairs(self, start: int, end: int) -> bool:
         """Whether two dollars enclose a formula, rather than the words between two others."""
