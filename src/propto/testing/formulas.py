@@ -39,7 +39,7 @@ def assert_equal(
     Python name, in place of random ones.
     """
     __tracebackhide__ = True
-    sides = Sides.of((left, right), symbols)
+    sides = Sides.of((left, right), symbols, at)
     comparison = _Comparison(sides, None, False, tolerance, seed)
     claim = f"{title_of(left)} = {title_of(right)}"
     return assertion(claim, seed, lambda: comparison.run(at))

@@ -18,7 +18,8 @@ from propto.montecarlo.scales import State
 from propto.testing.calling import length
 from propto.testing.layout import for_evaluator, for_user, names_of, over_plates
 from propto.testing.regime import Kernel, Regime
-from propto.testing.scalars import scalars_out, split
+from propto.testing.results import Finding, Verdict
+from propto.testing.scalars import scalars_out, split, zero_log_zero
 from propto.verify.compare import uses_calculus
 from propto.verify.evaluate import dimension, evaluate, evaluate_log
 from propto.verify.world import World
@@ -88,7 +89,12 @@ class Forward(Regime):
 
     @cached_property
     def _log_densities(self) -> dict[Variable, Expr]:
-        return {variable: scalars_out(variable.log_density) for variable in self.model.variables}
+        return {x: self._prepared(x.log_density, x.symbol) for x in self.model.variables}
+
+    @staticmethod
+    def _prepared(node: Expr, *symbols: Symbol) -> Expr:
+        discrete = any(symbol.domain.discrete for symbol in symbols)
+        return scalars_out(zero_log_zero(node) if discrete else node)
 
     def log_densities(self, state: State, variables: Collection[Variable]) -> dict[str, Array]:
         world = self.world(state)
@@ -110,7 +116,7 @@ class Forward(Regime):
 
     def kernel(self, target: str, given: Collection[str]) -> Kernel | None:
         symbol, held = self.symbols[target], {self.symbols[name] for name in given}
-        node = scalars_out(kernel(self.model, [symbol], held))
+        node = self._prepared(kernel(self.model, [symbol], held), *self.symbols.values())
         if not self.supports_allow_integrals({symbol, *held}):
             return None
 
@@ -185,6 +191,27 @@ class Forward(Regime):
         return max(sum(map(self.entries, self.symbols.values())), self.matrix_entries // 2)
 
 
+class Undrawable(Forward):
+    """A model whose densities can be evaluated, though no draws can be made."""
+
+    drawable = False
+
+    def _complete(self, rng: np.random.Generator, world: World) -> State:
+        recursive = [name for name, x in self.symbols.items() if refers_to_itself(self.model[x])]
+        summary = (
+            f"the law of {recursive[0]} refers to other members of {recursive[0]}"
+            if recursive
+            else "no constants were found at which the model's draws are finite and valid"
+        )
+        raise Finding(Verdict.INCONCLUSIVE, summary, "give the model as a Simulator")
+
+
+def refers_to_itself(variable: Variable) -> bool:
+    law = variable.law
+    used = (variable.symbol in parameter.free_symbols for parameter in law.parameters)
+    return law.family.draw is not None and any(used)
+
+
 def _symbols_in(bound: Bound) -> set[Symbol]:
     return {symbol for side in bound if side is not None for symbol in side.free_symbols}
 
@@ -195,7 +222,7 @@ def _within(bound: Bound, indices: tuple[Symbol, ...], world: World) -> Array:
     )
     assert values is not None
     if total is not None:
-        return values.sum((-2, -1)) == total
+        return (values if bound.element.is_scalar else values.sum((-2, -1))) == total
     slack = 1e-14 * abs(values)
     above = True if lower is None else values + slack >= lower
     return above & (True if upper is None else values - slack <= upper)

@@ -169,7 +169,7 @@ class _Trial:
 def _require_movement(trials: list[_Trial]) -> None:
     """Standing still is invariant too, and so is a sampler that no one sees come back."""
     draws = sum(trial.draws for trial in trials)
-    if (lost := sum(trial.lost for trial in trials) / draws) > _MOST_LOST:
+    if (lost := min(trial.lost / trial.draws for trial in trials)) > _MOST_LOST:
         summary = f"{lost:.0%} of the chains left the window of the prior and did not return"
         raise Finding(Verdict.INCONCLUSIVE, summary, "is the posterior proper?")
     for name in trials[0].updated:

@@ -68,7 +68,7 @@ class Plan:
         if self.at is not None:
             yield {name: np.array([self.at[name]] * 2) for name in regime.variables}
             return
-        for draw in (regime.points, regime.simulate):
+        for draw in (regime.points, regime.simulate)[: 1 + regime.drawable]:
             state = draw(rng, count)
             if length(kept := part(state, regime.possible(state))) > 1:
                 yield kept

@@ -33,6 +33,7 @@ class Regime(ABC):
     variables: tuple[str, ...]
     observed: tuple[str, ...] | None
     log_factors: LogFactors | None = None
+    drawable = True
     windowed: tuple[str, ...] = ()
     """The variables whose priors were cut down to a window so that they can be drawn."""
 

@@ -83,7 +83,7 @@ def _amount(feature: Feature, change: float) -> str:
 def percent(share: float) -> str:
     if share < 1e-4:
         return f"{share:.1e} of its size"
-    return f"{float(f'{100 * share:.2g}'):g}%" if share < 1 else f"a factor of {1 + share:.2g}"
+    return f"{float(f'{100 * share:.2g}'):g}%" if share < 0.5 else f"a factor of {1 + share:.2g}"
 
 
 def _faults(estimates: list[Estimate]) -> dict[tuple[str, str], str]:
@@ -106,14 +106,16 @@ def _faults(estimates: list[Estimate]) -> dict[tuple[str, str], str]:
 
 
 def _sensitivity(shifts: list[Estimate]) -> str:
-    """For each variable, the smallest shift that some regime would have shown."""
-    best: dict[str, tuple[float, Feature]] = {}
+    """For a typical entry of each variable, the smallest shift that some regime would show."""
+    best: dict[str, dict[str, tuple[float, Feature]]] = {}
     for feature, _, _, visible in shifts:
-        change = abs(visible * feature.unit)
+        change, subjects = abs(visible * feature.unit), best.setdefault(feature.variable, {})
         usable = not feature.subject.startswith("the variation")
-        if usable and 0 < change < best.get(feature.variable, (math.inf,))[0]:
-            best[feature.variable] = change, feature
-    seen = [f"{_amount(feature, change)} in {name}" for name, (change, feature) in best.items()]
+        if usable and 0 < change < subjects.get(feature.subject, (math.inf,))[0]:
+            subjects[feature.subject] = change, feature
+    ranked = (sorted(subjects.values(), key=lambda x: x[0]) for subjects in best.values())
+    typical = (pairs[(len(pairs) - 1) // 2] for pairs in ranked if pairs)
+    seen = [f"{_amount(feature, change)} in {feature.subject}" for change, feature in typical]
     return "would have seen a shift of " + ", ".join(seen or ["a standard deviation"])
 
 

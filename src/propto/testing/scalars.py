@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 from propto.expr.build import multiply_all
-from propto.expr.nodes import ONE, Det, Div, Expr, Identity, Inverse, Mul
+from propto.expr.nodes import ONE, ZERO, Call, Det, Div, Expr, Identity, Inverse, Mul, Where
 from propto.expr.traverse import expand_names, transform
 
 
 def scalars_out(node: Expr) -> Expr:
     return transform(expand_names(node), _rewrite)
+
+
+def zero_log_zero(node: Expr) -> Expr:
+    """Makes 0 log 0 zero, as it is in the mass of a certain event."""
+
+    def guarded(part: Expr) -> Expr | None:
+        match part:
+            case Mul((count, Call("log"))):
+                return Where(count, part, ZERO)
+        return None
+
+    return transform(node, guarded)
 
 
 def split(matrix: Expr) -> tuple[Expr, Expr]:

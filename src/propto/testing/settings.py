@@ -16,10 +16,10 @@ from propto.expr.nodes import Domain, Symbol
 from propto.model.model import Bound, Model
 from propto.montecarlo.betting import Array
 from propto.montecarlo.scales import Scale, State
-from propto.testing.forward import Forward
+from propto.testing.forward import Forward, Undrawable, refers_to_itself
 from propto.testing.layout import for_evaluator, names_of
 from propto.testing.regime import Regime
-from propto.testing.results import Finding, Verdict
+from propto.testing.results import Finding
 from propto.testing.simulator import Simulator
 from propto.testing.window import Windowed
 from propto.verify.limits import Undecided
@@ -66,10 +66,11 @@ def constants_of(model: Model) -> list[Symbol]:
 def _regimes(model: Model, seed: int) -> tuple[Forward, ...]:
     rng = np.random.default_rng(seed)
     improper = any(x.law.family.draw is None for x in model.variables)
+    dimensions = {size for x in model.unknowns for size in x.symbol.shape}
 
     def moderate(name: str, sizes: Mapping[Symbol, int]) -> Forward:
         # An improper prior needs some data before its posterior is proper.
-        sizes = {x: size + 2 * improper * (size > 2) for x, size in sizes.items()}
+        sizes = {x: size + 4 * (improper and x not in dimensions) for x, size in sizes.items()}
         return _moderate(model, name, sizes, rng)
 
     first = moderate("few data", sizes_of(model, 0))
@@ -92,17 +93,15 @@ def _moderate(
             scored = [(_extremity(regime, rng), regime) for regime in map(build, group)]
             if any(score < np.inf for score, _ in scored):
                 return min(scored, key=lambda pair: pair[0])[1]
-    raise Finding(
-        Verdict.INCONCLUSIVE,
-        "no constants were found at which the model's draws are finite and valid",
-        "give the model as a Simulator, with constants of your own",
-    )
+    return Undrawable(model, name, candidates[-1])
 
 
 def _ways_to_draw(
     model: Model, name: str, fixed: Mapping[Symbol, Array], rng: np.random.Generator
 ) -> Iterator[Callable[[Mapping[Symbol, Array]], Forward]]:
     """The model as it is, then with ever narrower windows on its vague priors."""
+    if any(map(refers_to_itself, model.variables)):
+        return
     random = {x.symbol for x in model.variables}
     roots = [x for x in model.unknowns if x.law.family.draw and not x.parents & random]
     cut = [x.symbol for x in model.variables if x.law.family.draw is None]
@@ -152,7 +151,7 @@ def _pilot(regime: Forward, rng: np.random.Generator) -> State | None:
     try:
         state = regime.simulate(rng, min(_PILOT, max(20, regime.largest_batch)))
         logs = sum(regime.log_densities(state, regime.model.variables).values())
-    except (ValueError, Undecided):  # how NumPy's generators refuse a parameter
+    except (ValueError, Undecided, Finding):  # NumPy refuses a parameter with ValueError
         return None
     if np.isfinite(logs).mean() < 0.99 or any(x.any() for x in regime.impossible(state).values()):
         return None
@@ -180,7 +179,7 @@ def _extremity(regime: Forward, rng: np.random.Generator) -> float:
 
 def _tightened(regime: Forward, rng: np.random.Generator) -> Forward:
     """Scale the constants of each bounded variable's prior so that it is narrow but not far out."""
-    if regime.windowed:
+    if regime.windowed or not regime.drawable:
         return regime
     model, scalable = regime.model, (Domain.POSITIVE, Domain.POSITIVE_DEFINITE)
     for name, symbol in regime.symbols.items():

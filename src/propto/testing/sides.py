@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,9 +32,9 @@ def expression_of(formula: Any, symbols: Iterable[Symbol] = ()) -> Expr:
         from propto.reading.formulas import read_expression
 
         return read_expression(formula, tuple(symbols))
-    from propto.expr.from_sympy import from_sympy
+    from propto.expr.symbolic import Bridge
 
-    return from_sympy(formula)
+    return Bridge().ours(formula)
 
 
 def title_of(formula: Any) -> str:
@@ -51,10 +51,17 @@ class Sides:
     symbols: dict[str, Symbol]
     """By Python name, sizes included."""
     bounds: tuple[Bound, ...]
+    given: Mapping[str, Any]
+    """Values that only functions use, which are passed on as they are."""
 
     @classmethod
-    def of(cls, formulas: Sequence[Any], declared: Model | Iterable[Any]) -> Sides:
-        """A name that a function asks for and nothing declares is a real number."""
+    def of(
+        cls,
+        formulas: Sequence[Any],
+        declared: Model | Iterable[Any],
+        at: Mapping[str, Any] | None = None,
+    ) -> Sides:
+        """A name that a function asks for, and that is not declared or given, is a real number."""
         bounds: tuple[Bound, ...] = ()
         if isinstance(declared, Model):
             bounds, variables = declared.bounds, (x.symbol for x in declared.variables)
@@ -66,11 +73,13 @@ class Sides:
                 read[k] = expression_of(read[k], known)
                 known |= dict.fromkeys(_symbols_in(read[k]))
         symbols = names_of(known)
+        given = {name: x for name, x in (at or {}).items() if name not in symbols}
         for function in filter(is_function, read):
             for x in parameters_of(function):
-                if x.default is x.empty and x.kind not in (x.VAR_KEYWORD, x.VAR_POSITIONAL):
+                needed = x.default is x.empty and x.kind not in (x.VAR_KEYWORD, x.VAR_POSITIONAL)
+                if needed and x.name not in given:
                     symbols.setdefault(x.name, Symbol(x.name))
-        return cls(tuple(read), symbols, bounds)
+        return cls(tuple(read), symbols, bounds, given)
 
     def symbol(self, variable: Any) -> Symbol:
         written = str(getattr(variable, "name", variable))
@@ -103,7 +112,7 @@ class Sides:
         return World.given(arrays)
 
     def point(self, world: World, position: int) -> dict[str, Any]:
-        return {
+        return dict(self.given) | {
             name: point_for_user({symbol: world.drawn[symbol]}, position).popitem()[1]
             for name, symbol in self.symbols.items()
         }
@@ -112,7 +121,7 @@ class Sides:
         """At each point, as users see arrays."""
         if isinstance(formula, Expr):
             return flattened(formula, evaluate(formula, world))
-        caller = Caller(formula, self.symbols)
+        caller = Caller(formula, [*self.symbols, *self.given])
         with np.errstate(all="ignore"):
             found = np.array([caller(self.point(world, k)) for k in range(world.points)])
         if found.dtype.kind not in "biufc":

@@ -24,6 +24,8 @@ from propto.verify.evaluate import dimension
 from propto.verify.world import World
 
 _LOG_REACH = 3.5
+_SLOPE_REACH = 2.0
+"""For the entries of a Cholesky factor over its diagonal: more would be ill conditioned."""
 _MOST_COUNT = 60
 _LEAST_ACCEPTANCE = 2e-3
 
@@ -62,7 +64,7 @@ class Windowed(Forward):
                 return np.ceil(_MOST_COUNT * (u + 1) / 2)
             case Domain.POSITIVE_DEFINITE:
                 scales = np.exp(_LOG_REACH / 2 * np.diagonal(u, axis1=-2, axis2=-1))
-                root = (np.tril(_LOG_REACH * u, -1) + np.eye(u.shape[-1])) * scales[..., None]
+                root = (np.tril(_SLOPE_REACH * u, -1) + np.eye(u.shape[-1])) * scales[..., None]
                 return root @ root.mT
         return self._reach * u
 
@@ -80,8 +82,8 @@ class Windowed(Forward):
             case Domain.POSITIVE_DEFINITE:
                 root, size = np.linalg.cholesky(x), x.shape[-1]
                 scales = np.diagonal(root, axis1=-2, axis2=-1)[..., None]
-                cube = np.where(np.eye(size), 2 * np.log(scales), root / scales)
-                return cube / _LOG_REACH, (size + 1) * np.log(scales)
+                diagonal, slopes = 2 * np.log(scales) / _LOG_REACH, root / scales / _SLOPE_REACH
+                return np.where(np.eye(size), diagonal, slopes), (size + 1) * np.log(scales)
         return x / self._reach, 0 * x
 
     def _cubes(self, state: State) -> list[tuple[Array, Array]]:
@@ -103,10 +105,11 @@ class Windowed(Forward):
         rng = np.random.default_rng(0)
         size = self.largest_batch
         logs = np.concatenate([self._proposals(rng, size)[1] for _ in range(1 + 5000 // size)])
-        logs = np.nan_to_num(logs, nan=-np.inf)
+        logs = np.where(np.isnan(logs), -np.inf, logs)
         top = np.sort(logs)[-10:]
-        bound = top[-1] + 3 * (top[-1] - top[0])
-        acceptance = np.exp(logs - bound).mean()
+        with np.errstate(invalid="ignore"):
+            bound = top[-1] + 3 * (top[-1] - top[0])
+            acceptance = np.exp(logs - bound).mean()
         if not acceptance > _LEAST_ACCEPTANCE:
             raise Finding(Verdict.INCONCLUSIVE, _cannot_draw(self.windowed))
         return bound, acceptance
@@ -114,10 +117,12 @@ class Windowed(Forward):
     def simulate(self, rng: np.random.Generator, size: int) -> State:
         bound, acceptance = self._envelope
         kept: list[State] = []
-        while (missing := size - sum(map(length, kept))) > 0:
-            most = self.largest_batch
-            state, logs = self._proposals(rng, min(int(missing / acceptance) + 2, most))
+        missing = size
+        while missing > 0:
+            count = min(int(missing / acceptance) + 2, self.largest_batch)
+            state, logs = self._proposals(rng, count)
             kept.append(part(state, logs - bound > -rng.standard_exponential(len(logs))))
+            missing -= length(kept[-1])
         return part(joined(kept), slice(size))
 
 

@@ -1,0 +1,1 @@
+"""How well propto.testing catches errors, and how seldom it raises a false alarm."""

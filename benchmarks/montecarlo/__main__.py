@@ -1,0 +1,13 @@
+"""python -m benchmarks.montecarlo [alarms] [power] [slips] [mutants]; all four by default."""
+
+import importlib
+import sys
+
+STUDIES = ("alarms", "power", "slips", "mutants")
+
+if set(sys.argv[1:]) - set(STUDIES):
+    sys.exit(__doc__)
+for name in sys.argv[1:] or STUDIES:
+    study = importlib.import_module(f"benchmarks.montecarlo.{name}")
+    print(f"\n{study.__doc__}\n")
+    study.main()
