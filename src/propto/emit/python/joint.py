@@ -33,7 +33,7 @@ def joint_coefficients(model: Model, found: list[Conditional]) -> Joint | None:
         if not x.variable.indices and x.shift is None
     ]
     groups = [[x for x in scalars if x.symbol in child.parents] for child in model.variables]
-    symbols = tuple(x.symbol for x in max(groups, key=len))
+    symbols = tuple(x.symbol for x in max(groups, key=len, default=[]))
     if len(symbols) < 2:
         return None
     precisions, linear = [], []

@@ -52,6 +52,12 @@ _CALLS = {
 }
 
 
+_AS_GAMMA: dict[Family, Callable[..., Law]] = {
+    f.WISHART: lambda df, scale: f.GAMMA(df / 2, 1 / (2 * scale)),
+    f.INVERSE_WISHART: lambda df, scale: f.INVERSE_GAMMA(df / 2, scale / 2),
+}
+
+
 def shape_text(scope: Scope, axes: Axes, event: tuple[Expr, ...] = ()) -> str:
     lengths = [*(length(x, scope) for x in axes), *(integer(x, scope) for x in event if x != ONE)]
     return listed(lengths)
@@ -67,6 +73,8 @@ class Drawing:
         self.lowering = Lowering(varying)
 
     def draw(self, law: Law) -> Code:
+        if law.family in _AS_GAMMA and law.parameters[1].is_scalar:
+            law = _AS_GAMMA[law.family](*law.parameters)
         parameters = [self.lowering.contract(x) for x in law.parameters]
         if law.family in _FORMULAS:
             node = _FORMULAS[law.family](self, *parameters)

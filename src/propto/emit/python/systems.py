@@ -12,7 +12,7 @@ from propto.emit.python.grams import Gram, as_grams, as_targets, is_definite
 from propto.emit.python.terms import Local, Routine, Term, on_plate, split, summands, unnamed
 from propto.expr import nodes as n
 from propto.expr.build import add_all, multiply_all, size, sqrt
-from propto.expr.nodes import ONE, ZERO, Expr
+from propto.expr.nodes import ONE, ZERO, Expr, Symbol
 from propto.families.formulas import entrywise
 
 if TYPE_CHECKING:
@@ -167,7 +167,11 @@ class Systems:
         targets, left_over = as_targets(right, grams)
         terms = [x.times(multiply_all((basis.T, *x.chain))) for x in left_over]
         for gram, target in zip(grams, targets, strict=True):
-            loadings = Local("loadings", n.Mul((self._half(gram, matrix), basis)))
+            rotated = n.Mul((self._half(gram, matrix), basis))
+            alone = len(_same_weight(grams, gram, self.lowering.varying)) == 1
+            if gram.design and alone and rotated.shape.rows != ONE:
+                rotated = routine_like(rotated, "reorthogonalised", rotated)
+            loadings = Local("loadings", rotated)
             for part in (x for piece in target for x in summands(piece)):
                 whitened = self._half(gram, matrix, [multiply_all(part.chain)])
                 projection = Local("projection", n.Mul((loadings.T, whitened)))
@@ -175,6 +179,10 @@ class Systems:
         if not terms:
             return n.Filled(ZERO, *right.shape)
         return Local("linear", self.lowering.lower(add_all(terms)))
+
+
+def _same_weight(grams: list[Gram], gram: Gram, varying: frozenset[Symbol]) -> list[Gram]:
+    return [x for x in grams if x.weight.parted(varying)[1] == gram.weight.parted(varying)[1]]
 
 
 def _whole(term: Term, like: Expr) -> Expr:

@@ -91,6 +91,14 @@ def diagonalising_basis(first: Array, second: Array) -> Array:
     return solve(full_rank(root), np.linalg.svd(rotation[: len(roots[0])]).Vh.T)
 
 
+def reorthogonalised(loadings: Array) -> Array:
+    """Undo the rounding that would leak a huge response from one column into the others."""
+    gram = loadings.T @ loadings
+    squares = np.diagonal(gram)
+    sizeable = np.where(squares > 1e-20 * squares.max(), squares, np.inf)
+    return np.asarray(loadings - (loadings / sizeable) @ (gram - np.diag(squares)))
+
+
 def column_squares(matrix: Array) -> Array:
     return np.asarray((matrix**2).sum(axis=-2))
 

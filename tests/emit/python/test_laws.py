@@ -1,0 +1,60 @@
+"""The generated draw of every family, and slice steps on every domain, against SciPy."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from propto.emit.python.gibbs import gibbs_module
+from propto.emit.python.runtime.enumeration import Counts
+from propto.emit.python.runtime.slicing import Slice
+from propto.expr.names import python_name
+from propto.model.model import Model
+from tests.families.test_table import CASES, generic
+
+
+@pytest.mark.parametrize(("family", "scalar"), CASES, ids=str)
+def test_generated_draws_are_distributed_as_scipys(family, scalar, load):
+    variable, values, _ = generic(family, scalar)
+    names = [python_name(x.name) for x in variable.law.parameters]
+    arguments = dict(zip(names, map(np.squeeze, values), strict=True))
+    gibbs = load(gibbs_module(Model((variable,)))).gibbs
+    ours = gibbs(**arguments, draws=2, warmup=0, chains=1500, rng=0)["x"].reshape(3000, -1)
+    rng = np.random.default_rng(1)
+    theirs = family.in_scipy(stats, *values).rvs(size=3000, random_state=rng).reshape(3000, -1)
+    for direction in rng.normal(size=(2, ours.shape[1])):
+        test = stats.ks_2samp((ours @ direction).round(9), (theirs @ direction).round(9))
+        assert test.pvalue > 1e-5
+
+
+@pytest.mark.parametrize(
+    ("domain", "law", "log_kernel"),
+    [
+        ("real", stats.cauchy(), stats.cauchy().logpdf),
+        ("positive", stats.gamma(0.5), lambda x: -np.log(x) / 2 - x),
+        ("unit", stats.beta(2, 1), np.log),
+        ("correlation", stats.uniform(-1, 2), lambda x: 0 * x),
+        ("simplex", stats.dirichlet([1, 2, 3]), lambda x: np.log(x) @ [0, 1, 2]),
+        ("definite", stats.wishart(4, np.eye(3)), lambda x: -np.linalg.trace(x) / 2),
+    ],
+)
+def test_tuned_steps_keep_their_target(domain, law, log_kernel):
+    rng = np.random.default_rng(0)
+    stepper, state = Slice("x", (domain,), (1000,), warmup=40), (law.rvs(1000, random_state=rng),)
+    with np.errstate(all="ignore"):
+        for _ in range(50):
+            state = stepper.step(rng, log_kernel, state)
+    fresh = law.rvs(1000, random_state=rng).reshape(1000, -1)
+    for ours, theirs in zip(state[0].reshape(1000, -1).T, fresh.T, strict=True):
+        assert stats.ks_2samp(ours, theirs).pvalue > 1e-4
+
+
+def test_enumeration_follows_a_count_far_from_its_first_window():
+    counts = Counts("N", lambda width: stats.poisson.logpmf(np.arange(width), 900)[None], (500,))
+    drawn = counts.draw(np.random.default_rng(0), lambda width: np.zeros((1, width)))
+    assert (drawn.mean(), drawn.std()) == pytest.approx((900, 30), abs=5)
+
+
+def test_a_tail_too_heavy_to_enumerate_is_an_error():
+    counts = Counts("N", lambda width: -np.log1p(np.arange(width))[None], (2**16,))
+    with pytest.raises(ValueError, match="its tail is too heavy"):
+        counts.draw(np.random.default_rng(0), lambda width: np.zeros((1, width)))
