@@ -35,6 +35,8 @@ class Builder:
         limited = family.bounds or family.conditions or family.total
         parameters = [
             self.parameter(slot.domain, self.shape(slot, scalar), indices, depth, limited)
+            if not (family.total and slot.domain is Domain.COUNT)
+            else self.symbol(slot.domain, n.SCALAR, ())
             for slot in family.parameters.values()
         ]
         self.variables.append(Variable(symbol, family(*parameters), indices))

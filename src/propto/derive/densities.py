@@ -50,7 +50,7 @@ def factor_of(model: Model, variable: Variable, seen_from: Variable | None = Non
     own = seen_from.indices if seen_from else ()
     value = variable.law.log_density(variable.element)
     if seen_from and own:
-        members = occurrences(value, seen_from.symbol)
+        members = occurrences(seen_from.symbol, variable.element, *variable.law.parameters)
         at = members[0].indices
         if len(members) == 1 and len(set(at)) == len(at) and set(at) <= set(variable.indices):
             names = dict(zip(at, own, strict=True))  # type: ignore[arg-type]

@@ -90,7 +90,7 @@ def _pair(child: Variable, parent: Variable) -> tuple[Variable, Variable] | None
     """The two with the parent reduced to the one member that the child uses, if there is one."""
     if not parent.indices:
         return child, parent
-    used = occurrences(child.log_density, parent.symbol)
+    used = occurrences(parent.symbol, child.log_density)
     if len(used) != 1 or not used[0].free_symbols <= child.log_density.free_symbols:
         return None
     single, member = _single(parent, used[0].indices)

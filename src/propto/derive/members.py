@@ -88,7 +88,7 @@ class Member:
             pieces = involving(Normaliser({symbol}).form(term.node), {symbol})  # type: ignore[assignment]
         for piece in pieces:
             piece = piece.apart_from(*self.indices)
-            body, members = piece.summand, occurrences(piece.summand, symbol)
+            body, members = piece.summand, occurrences(symbol, piece.summand)
             if _hides_member(body, symbol) or len(members) > _MOST_MEMBERS:
                 cases = [replace_members(body, symbol, lambda at: self._either(symbol, at))]
             else:
@@ -113,15 +113,15 @@ class Member:
         return equal if same else 1 - equal
 
 
-def occurrences(node: Expr, symbol: Symbol) -> list[n.Indexed]:
-    return [x for x in walk(node) if isinstance(x, n.Indexed) and x.base == symbol]
+def occurrences(symbol: Symbol, *nodes: Expr) -> list[n.Indexed]:
+    return [x for x in walk(*nodes) if isinstance(x, n.Indexed) and x.base == symbol]
 
 
 def _hides_member(node: Expr, symbol: Symbol) -> bool:
     """Whether a member's index is bound inside the expression."""
     return any(
         isinstance(part, n.Binder)
-        and any(part.variable in x.free_symbols for x in occurrences(part.body, symbol))
+        and any(part.variable in x.free_symbols for x in occurrences(symbol, part.body))
         for part in walk(node)
     )
 

@@ -12,12 +12,12 @@ from propto.algebra.present import simplify
 from propto.algebra.signs import is_positive, sign
 from propto.algebra.terms import replace_part
 from propto.derive.members import occurrences
+from propto.derive.results import DerivationError
 from propto.expr import nodes as n
 from propto.expr.build import log, multiply_all, sum_over
 from propto.expr.nodes import INFINITY, ONE, ZERO, Domain, Expr, Symbol
 from propto.expr.traverse import fresh, substitute, walk
 from propto.families.family import Law
-from propto.families.formulas import sum_of_entries
 from propto.model.model import Variable
 
 MINUS_INFINITY = n.Neg(INFINITY)
@@ -84,14 +84,11 @@ def support_of(variable: Variable, factors: Sequence[Variable]) -> Support:
     limits: tuple[list[Expr], list[Expr]] = ([], [])
     unsolved = []
     for factor in factors:
-        for bound in factor.bounds:
-            if (
-                bound.total is not None
-                and factor is not variable
-                and symbol in bound.total.free_symbols
-            ):
-                test = n.Indicator(sum_of_entries(lambda x: x, bound.element), "=", bound.total)
-                unsolved.append(sum_over(factor.indices, log(test)))
+        if any(x.total and symbol in x.total.free_symbols for x in factor.bounds):
+            raise DerivationError(
+                f"{symbol.name} is the total of {factor.symbol.name}, which leaves it no freedom: "
+                "observe it too"
+            )
         for smaller, larger, indices, when in _inequalities(factor, symbol):
             solved = _solve(_Inequality(smaller, larger, indices, when), variable)
             if solved is None:
@@ -126,7 +123,7 @@ def _inequalities(factor: Variable, symbol: Symbol) -> Iterator[_Inequality]:
 def _solve(inequality: _Inequality, variable: Variable) -> tuple[int, Expr] | None:
     """Which side it limits, 0 for below and 1 for above, and the limit."""
     symbol, gap = variable.symbol, inequality.larger - inequality.smaller
-    members = occurrences(gap, symbol) if symbol.plates else [symbol]
+    members = occurrences(symbol, gap) if symbol.plates else [symbol]
     bound = {x.variable for x in walk(gap) if isinstance(x, n.Binder)}
     if len(members) != 1 or not symbol.is_scalar or members[0].free_symbols & bound:
         return None

@@ -70,7 +70,7 @@ class Writer:
         variables = variables or model.variables[::-1]
         if variables == model.variables[::-1]:
             self._defined.clear()
-        self.say(" ".join(model.assumptions))
+        self.say(" ".join(model.assumptions).replace("$", ""))  # they quote the notes: text only
         self.show(_model_row(model, x) for x in variables)
         parts = [y for x in variables for y in (x.element, *x.law.parameters)]
         self.define(parts)

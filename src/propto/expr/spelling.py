@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from functools import lru_cache
 
 _GREEK = """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu
@@ -29,7 +30,17 @@ _ARGUMENT = re.compile(r"\s*(\\[A-Za-z]+|.)")
 
 def escape(text: str) -> str:
     """Prose for LaTeX's text mode, on one line."""
-    return "".join(_ESCAPES.get(character, character) for character in " ".join(text.split()))
+    return "".join(map(_escaped, " ".join(text.split())))
+
+
+def _escaped(character: str) -> str:
+    """pdflatex has no glyph for most of Unicode, and stops at the first that it lacks."""
+    words = unicodedata.name(character, "").replace("LAMDA", "LAMBDA").split()
+    if words[:1] == ["GREEK"]:
+        letter = words[-1].capitalize() if "CAPITAL" in words else words[-1].lower()
+        return rf"\ensuremath{{\{letter}}}" if letter in GREEK else "?"
+    printable = character.isprintable() and (character <= "ÿ" or character in "–—‘’“”")
+    return _ESCAPES.get(character, character if printable else "?")
 
 
 @lru_cache(maxsize=4096)

@@ -7,70 +7,35 @@ on the way in, and on the way out anything 1 × 1 is wrapped in a trace, which i
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import sympy
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from propto.expr import nodes as n
 from propto.expr.build import add_all, multiply_all
+from propto.expr.counterparts import (
+    COMPARISONS,
+    COMPOSED,
+    FUNCTIONS,
+    OURS,
+    THEIRS,
+    MatrixSum,
+    Maximum,
+    Members,
+    PositiveDefinite,
+    Sympy,
+)
 from propto.expr.nodes import ONE, ZERO, Domain, Expr, Symbol
 from propto.expr.spelling import GREEK, script
 
-Sympy: TypeAlias = Any
-
-_FUNCTIONS = {
-    **{name: getattr(sympy, name) for name in ("exp", "log", "sign", "floor", "sin", "cos", "tan")},
-    **{name: getattr(sympy, name) for name in ("sinh", "cosh", "tanh", "erf", "erfinv", "gamma")},
-    **{name: getattr(sympy, name) for name in ("factorial", "binomial", "beta", "multigamma")},
-    **{"abs": sympy.Abs, "ceil": sympy.ceiling, "arctan": sympy.atan, "max": sympy.Max},
-    **{"min": sympy.Min, "lower_gamma": sympy.lowergamma},
-}
-_COMPOSED: dict[str, Callable[..., Sympy]] = {
-    "sqrt": sympy.sqrt,
-    "digamma": lambda x: sympy.polygamma(0, x),
-    "trigamma": lambda x: sympy.polygamma(1, x),
-    "logit": lambda x: sympy.log(x / (1 - x)),
-    "logistic": lambda x: 1 / (1 + sympy.exp(-x)),
-    "normal_cdf": lambda x: (1 + sympy.erf(x / sympy.sqrt(2))) / 2,
-    "normal_quantile": lambda x: sympy.sqrt(2) * sympy.erfinv(2 * x - 1),
-    "incomplete_beta": lambda x, a, b: sympy.betainc(a, b, 0, x),
-}
-_COMPARISONS = {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le}
 _ASSUMPTIONS = {
     **dict.fromkeys((Domain.SIZE, Domain.INDEX), ("integer", "positive")),
     **dict.fromkeys((Domain.COUNT, Domain.BINARY), ("integer", "nonnegative")),
     **dict.fromkeys((Domain.POSITIVE, Domain.UNIT), ("positive",)),
 }
-
-
-class PositiveDefinite(sympy.MatrixSymbol):  # type: ignore[misc]
-    """A symmetric positive definite matrix. SymPy's assumptions do not travel with a symbol."""
-
-
-class Members(sympy.MatrixExpr):  # type: ignore[misc]
-    """An array of vectors or matrices, such as x_i, which `IndexedBase` cannot hold."""
-
-    def __new__(cls, like: Sympy, *indices: Sympy) -> Members:
-        return sympy.Basic.__new__(cls, like, *indices)  # type: ignore[no-any-return]
-
-    def __getitem__(self, indices: Sympy) -> Sympy:
-        if len(self.args) > 1:
-            return super().__getitem__(indices)
-        return Members(self.args[0], *(indices if isinstance(indices, tuple) else (indices,)))
-
-    @property
-    def shape(self) -> Sympy:
-        return self.args[0].shape
-
-    def _entry(self, row: Sympy, col: Sympy, **_: Any) -> Sympy:
-        return MatrixElement(self, row, col)
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"{self.args[0]}{list(self.args[1:])}"
 
 
 def latex_name(name: str) -> str:
@@ -194,13 +159,28 @@ class Bridge:
             return self.ours(node.reversed)
         if isinstance(node, sympy.BlockMatrix):
             return n.Blocks(tuple(map(self.ours, node.blocks)), node.blockshape[1])
+        if isinstance(node, sympy.FunctionMatrix):
+            return self._stack(node)
+        if isinstance(node, Maximum | MatrixSum):
+            body, index, *limits = node.args
+            binder = n.Maximum if isinstance(node, Maximum) else n.Sum
+            return binder(self.symbol(index), self.ours(body), *map(self.ours, limits))
         if isinstance(node, MatrixElement):
             return n.Element(self.ours(node.parent), self.ours(node.i + 1), self.ours(node.j + 1))
-        if type(node) not in _OURS:
+        if type(node) not in OURS:
             raise ValueError(f"propto cannot use {type(node).__name__} in {node}")
-        return _OURS[type(node)](*map(self.ours, node.args))
+        return OURS[type(node)](*map(self.ours, node.args))
+
+    def _stack(self, node: Sympy) -> Expr:
+        row, col = (sympy.Idx(name, (1, size)) for name, size in zip("rs", node.shape, strict=True))
+        entry = node.lamda(row - 1, col - 1)
+        inner = self.ours(entry.xreplace({col: 1}) if node.cols == 1 else entry)
+        body = inner if node.cols == 1 else n.Stack(self.symbol(col), inner, self.ours(node.cols))
+        return n.Stack(self.symbol(row), body, self.ours(node.rows))
 
     def theirs(self, node: Expr) -> Sympy:
+        if isinstance(node, n.Named) and any(map(_is_index, node.free_symbols)):
+            return self.theirs(node.body)  # a symbol would hide the index from SymPy's sums
         if node not in self._theirs and isinstance(node, Symbol | n.Named):
             self._pair(self._new_sympy(node), node)
         if node in self._theirs:
@@ -233,18 +213,15 @@ class Bridge:
                 return sympy.pi if node == n.PI else sympy.oo
             case n.Mul(factors):
                 return self._their_product(factors)
-            case n.Maximum(variable, body, lower, upper):
-                limits = map(self.theirs, (body, variable, lower, upper))
-                return sympy.Function("Maximum")(*limits)
         parts = list(map(self.theirs, node.children))
         match node:
             case n.Indexed():
                 return Members(*parts) if parts[0].is_Matrix else parts[0][tuple(parts[1:])]
             case n.Call(function):
-                return {**_FUNCTIONS, **_COMPOSED}[function](*parts)
+                return {**FUNCTIONS, **COMPOSED}[function](*parts)
             case n.Indicator(_, relation):
                 return sympy.Piecewise(
-                    (1, _COMPARISONS[relation](*parts, evaluate=False)), (0, True)
+                    (1, COMPARISONS[relation](*parts, evaluate=False)), (0, True)
                 )
             case n.Blocks(_, width):
                 blocks = [x if x.is_Matrix else x * sympy.Identity(1) for x in parts]
@@ -253,9 +230,9 @@ class Bridge:
                 )
             case n.Transpose() | n.Det() | n.Trace() | n.Element() if not parts[0].is_Matrix:
                 return parts[0]
-        if type(node) not in _THEIRS:
+        if type(node) not in THEIRS:
             raise ValueError(f"SymPy has nothing for {type(node).__name__}")
-        return _THEIRS[type(node)](*parts)
+        return THEIRS[type(node)](*parts)
 
     def _their_product(self, factors: tuple[Expr, ...]) -> Sympy:
         """Unevaluated, since SymPy would turn (Y − Xβ)ᵀ into a difference of transposes."""
@@ -270,60 +247,9 @@ class Bridge:
         return sympy.MatMul(*[scalar] * (scalar != 1), *run) if run else scalar
 
 
+def _is_index(symbol: Symbol) -> bool:
+    return symbol.domain is Domain.INDEX and not symbol.plates
+
+
 def _base(node: Sympy) -> Sympy:
     return node.args[0] if isinstance(node, sympy.Indexed | Members) else node
-
-
-def _stacked(index: Sympy, body: Sympy, size: Sympy) -> Sympy:
-    row, col = sympy.Dummy("row", integer=True), sympy.Dummy("col", integer=True)
-    entry = (body[col, 0] if body.is_Matrix else body).xreplace({index: row + 1})
-    return sympy.FunctionMatrix(
-        size, body.rows if body.is_Matrix else 1, sympy.Lambda((row, col), entry)
-    )
-
-
-def _call(name: str) -> Callable[..., Expr]:
-    return lambda *arguments: n.Call(name, arguments)
-
-
-def _compare(relation: str) -> Callable[..., Expr]:
-    return lambda left, right: n.Indicator(left, relation, right)
-
-
-_OURS: dict[type, Callable[..., Expr]] = {
-    **{function: _call(name) for name, function in _FUNCTIONS.items()},
-    **{kind: _compare(relation) for relation, kind in _COMPARISONS.items()},
-    sympy.KroneckerDelta: _compare("="),
-    sympy.Transpose: n.Transpose,
-    sympy.Inverse: lambda matrix, _: n.Inverse(matrix),
-    sympy.MatPow: n.Pow,
-    sympy.Determinant: n.Det,
-    sympy.Trace: lambda matrix: matrix if matrix.is_scalar else n.Trace(matrix),
-    sympy.Identity: n.Identity,
-    sympy.ZeroMatrix: lambda rows, cols: n.Filled(ZERO, rows, cols),
-    sympy.OneMatrix: lambda rows, cols: n.Filled(ONE, rows, cols),
-    sympy.DiagMatrix: n.Diag,
-    sympy.KroneckerProduct: n.Kronecker,
-}
-
-_THEIRS: dict[type, Callable[..., Sympy]] = {
-    n.Add: lambda first, *rest: sum(rest, first),
-    n.Neg: lambda x: -x,
-    n.Div: lambda above, below: above / below,
-    n.Pow: lambda base, exponent: base**exponent,
-    n.Where: lambda test, then, otherwise: sympy.Piecewise(
-        (then, sympy.Ne(test, 0)), (otherwise, True)
-    ),
-    n.Transpose: sympy.Transpose,
-    n.Inverse: lambda x: sympy.Inverse(x) if x.is_Matrix else 1 / x,
-    n.Det: sympy.Determinant,
-    n.Trace: sympy.Trace,
-    n.Identity: sympy.Identity,
-    n.Filled: lambda entry, rows, cols: entry * sympy.OneMatrix(rows, cols),
-    n.Element: lambda matrix, row, col: MatrixElement(matrix, row - 1, col - 1),
-    n.Diag: sympy.DiagMatrix,
-    n.Kronecker: sympy.KroneckerProduct,
-    n.Stack: _stacked,
-    n.Sum: lambda index, body, *limits: sympy.Sum(body, (index, *limits)),
-    n.Product: lambda index, body, *limits: sympy.Product(body, (index, *limits)),
-}

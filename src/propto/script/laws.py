@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import sympy
 
 from propto.expr import nodes as n
+from propto.expr.counterparts import Sympy
 from propto.expr.nodes import Domain, Expr, Symbol
-from propto.expr.symbolic import Bridge, Sympy
+from propto.expr.symbolic import Bridge
 from propto.families.family import Family, JointFamily, Law, Slot
 from propto.families.table import FAMILIES, IMPROPER, JOINT_FAMILIES
 from propto.model.model import Model, ModelError, Variable

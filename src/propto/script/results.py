@@ -11,8 +11,9 @@ from propto.derive.results import Condition, Derivation
 from propto.emit.document import Document
 from propto.emit.formats import to_markdown, to_text
 from propto.emit.sections import Writer
+from propto.expr.counterparts import Sympy
 from propto.expr.nodes import Expr
-from propto.expr.symbolic import Bridge, Sympy
+from propto.expr.symbolic import Bridge
 from propto.families.family import Law
 from propto.model.model import Model
 

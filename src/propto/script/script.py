@@ -18,9 +18,10 @@ from propto.emit.formats import to_markdown, to_text
 from propto.emit.python.formulas import Function
 from propto.emit.sections import Writer, inline
 from propto.expr.build import log
+from propto.expr.counterparts import Sympy
 from propto.expr.names import python_name
 from propto.expr.nodes import Named, Symbol
-from propto.expr.symbolic import Bridge, Sympy, latex_name
+from propto.expr.symbolic import Bridge, latex_name
 from propto.expr.traverse import expand_names, substitute
 from propto.model.model import Model, Variable
 from propto.script.laws import Written, build_model

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sympy
 
-from propto.expr.symbolic import Members, PositiveDefinite, Sympy
+from propto.expr.counterparts import Members, PositiveDefinite, Sympy
 
 
 def sizes(names: str) -> Sympy:
