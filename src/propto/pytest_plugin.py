@@ -21,7 +21,9 @@ def pytest_runtest_makereport(
     """Rows travel on the test's report, which is how they come back from xdist workers."""
     report = yield
     if ledger := sys.modules.get("propto.testing.ledger"):
-        report.user_properties.extend((_KEY, result.row) for result in ledger.take())
+        # Under Hypothesis a claim comes up once for each example, and the last is the smallest.
+        rows = {result.row[:3]: result.row for result in ledger.take()}
+        report.user_properties.extend((_KEY, row) for row in rows.values())
     return report
 
 

@@ -73,7 +73,7 @@ class Statistics:
         ]
         if count > _MOST_PROBES and scale is not Scale.SIMPLEX:
             whole = np.eye(shape[-1]) if scale is Scale.COVARIANCE else np.ones(shape)
-            probes.append(_Probe(name, name, _STEP * whole))
+            probes.append(_Probe(name, f"{name} as a whole", _STEP * whole))
         return probes
 
     def _fit_regressions(self, pilot: State) -> None:
