@@ -47,4 +47,4 @@ script.equate(SSE, square.minimum, "the square vanishes")
 script.equate(SSE, dot(Y, Identity(n) - P, Y), "project")
 gap = beta - square.centre
 script.equate(dot(residual, residual), SSE + dot(gap, square.weight, gap), "collect terms")
-script.export("least_squares", "The fit and its sum of squares.", beta_hat=square.centre, SSE=SSE)
+script.export("least_squares_fit", "The fit and its error.", beta_hat=square.centre, SSE=SSE)

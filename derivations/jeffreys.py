@@ -25,7 +25,10 @@ for title, name, independent in (
     script.section(title)
     prior = script.jeffreys(found, independent)
     script.say("In terms of the variance {}, the same prior is", sigma2)
-    script.jeffreys(found, independent, change=(phi, sigma2, 1 / sigma2))
+    moved = script.jeffreys(found, independent, change=(phi, sigma2, 1 / sigma2))
+    script.export(
+        f"{name}_prior", "Its kernel in phi and in sigma2.", in_phi=prior, in_sigma2=moved
+    )
     script.say("With {} of full column rank, the model is", X)
     model = script.model({Y: likelihood, beta: Flat(), phi: Flat(prior)}, observed=[Y])
     posterior = script.posterior(model, **names)

@@ -15,7 +15,7 @@ priors = {
 }
 
 model = script.model({y[i, j]: Binomial(N[i], p), **priors}, observed=[y])
-script.density(model)
+script.export("log_joint", "The log joint density.", value=script.log(script.density(model)))
 
 script.section("The detection probability {}", p)
 script.export("p_conditional", "The beta full conditional of p.", script.conditional(model, p))

@@ -16,17 +16,17 @@ def quadratic_form(*, b: ArrayLike, Phi: ArrayLike, beta: ArrayLike) -> float:
     """The quadratic form, multiplied out.
 
     Args:
-        b: shape (p)
+        b: shape (p,)
         Phi: shape (p, p), symmetric and positive definite
-        beta: shape (p)
+        beta: shape (p,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     b = checked("b", b, "real", ("p",), sizes)
     Phi = checked("Phi", Phi, "symmetric and positive definite", ("p", "p"), sizes)
     beta = checked("beta", beta, "real", ("p",), sizes)
 
-    factor_Phi_b = Phi @ b
-    return float(b @ factor_Phi_b + beta @ (Phi @ beta) - 2 * (beta @ factor_Phi_b))
+    Phi_b = Phi @ b
+    return float(b @ Phi_b + beta @ (Phi @ beta) - 2 * (beta @ Phi_b))
 
 
 class CompletedSquareResult(NamedTuple):
@@ -39,7 +39,7 @@ def completed_square(*, A: ArrayLike, b: ArrayLike) -> CompletedSquareResult:
 
     Args:
         A: shape (p, p), symmetric and positive definite
-        b: shape (p)
+        b: shape (p,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     A = checked("A", A, "symmetric and positive definite", ("p", "p"), sizes)
@@ -116,26 +116,26 @@ def log_gamma_integral(*, a: float, r: float) -> float:
     return float(special.gammaln(a) - a * np.log(r))
 
 
-class LeastSquaresResult(NamedTuple):
+class LeastSquaresFitResult(NamedTuple):
     beta_hat: Array
     SSE: float
 
 
-def least_squares(*, X: ArrayLike, Y: ArrayLike) -> LeastSquaresResult:
-    """The fit and its sum of squares.
+def least_squares_fit(*, X: ArrayLike, Y: ArrayLike) -> LeastSquaresFitResult:
+    """The fit and its error.
 
     Args:
         X: shape (n, p)
-        Y: shape (n)
+        Y: shape (n,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     X = checked("X", X, "real", ("n", "p"), sizes)
     Y = checked("Y", Y, "real", ("n",), sizes)
 
     beta_hat = least_squares(X, Y)
-    term_Y_X = Y - X @ beta_hat
-    SSE = term_Y_X @ term_Y_X
-    return LeastSquaresResult(beta_hat=beta_hat, SSE=float(SSE))
+    Y_minus_X_beta_hat = Y - X @ beta_hat
+    SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
+    return LeastSquaresFitResult(beta_hat=beta_hat, SSE=float(SSE))
 
 
 def require(condition: ArrayLike, message: str) -> None:

@@ -18,8 +18,8 @@ def log_prior_beta(*, Phi_0: ArrayLike, phi: float, beta: ArrayLike, b_0: ArrayL
     Args:
         Phi_0: shape (p, p), symmetric and positive definite
         phi: a number, positive
-        beta: shape (p)
-        b_0: shape (p)
+        beta: shape (p,)
+        b_0: shape (p,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     Phi_0 = checked("Phi_0", Phi_0, "symmetric and positive definite", ("p", "p"), sizes)
@@ -29,11 +29,11 @@ def log_prior_beta(*, Phi_0: ArrayLike, phi: float, beta: ArrayLike, b_0: ArrayL
     p = sizes["p"][0]
 
     Phi_0_root = upper_root(Phi_0)
-    term_beta_b_0 = beta - b_0
+    beta_minus_b_0 = beta - b_0
     return float(
         log_det_of_square(Phi_0_root) / 2
         + p * np.log(phi) / 2
-        - phi * (term_beta_b_0 @ (Phi_0 @ term_beta_b_0)) / 2
+        - phi * (beta_minus_b_0 @ (Phi_0 @ beta_minus_b_0)) / 2
         - p * np.log(2) / 2
         - p * np.log(np.pi) / 2
     )
@@ -51,11 +51,11 @@ def log_prior_phi(*, phi: float, nu_0: float, SS_0: float) -> float:
     nu_0 = checked("nu_0", nu_0, "positive")
     SS_0 = checked("SS_0", SS_0, "positive")
 
-    factor_nu_0 = nu_0 / 2
+    half_nu_0 = nu_0 / 2
     return float(
-        np.log(phi) * (factor_nu_0 - 1)
+        np.log(phi) * (half_nu_0 - 1)
         + nu_0 * np.log(SS_0) / 2
-        - special.gammaln(factor_nu_0)
+        - special.gammaln(half_nu_0)
         - SS_0 * phi / 2
         - nu_0 * np.log(2) / 2
     )
@@ -66,9 +66,9 @@ def log_likelihood(*, phi: float, Y: ArrayLike, X: ArrayLike, beta: ArrayLike) -
 
     Args:
         phi: a number, positive
-        Y: shape (n)
+        Y: shape (n,)
         X: shape (n, p)
-        beta: shape (p)
+        beta: shape (p,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     phi = checked("phi", phi, "positive")
@@ -77,10 +77,10 @@ def log_likelihood(*, phi: float, Y: ArrayLike, X: ArrayLike, beta: ArrayLike) -
     beta = checked("beta", beta, "real", ("p",), sizes)
     n = sizes["n"][0]
 
-    term_Y_X = Y - X @ beta
+    Y_minus_X_beta = Y - X @ beta
     return float(
         n * np.log(phi) / 2
-        - phi * (term_Y_X @ term_Y_X) / 2
+        - phi * (Y_minus_X_beta @ Y_minus_X_beta) / 2
         - n * np.log(2) / 2
         - n * np.log(np.pi) / 2
     )
@@ -101,8 +101,8 @@ def posterior(
     Args:
         Phi_0: shape (p, p), symmetric and positive definite
         X: shape (n, p)
-        b_0: shape (p)
-        Y: shape (n)
+        b_0: shape (p,)
+        Y: shape (n,)
         nu_0: a number, positive
         SS_0: a number, positive
     """
@@ -121,9 +121,9 @@ def posterior(
     b_n = least_squares(design, target)
     Phi_n = Phi_0 + X.T @ X
     nu_n = nu_0 + n
-    term_b_n_design = b_n - b_0
-    term_Y_X = Y - X @ b_n
-    SS_n = SS_0 + term_b_n_design @ (Phi_0 @ term_b_n_design) + term_Y_X @ term_Y_X
+    b_n_minus_b_0 = b_n - b_0
+    Y_minus_X_b_n = Y - X @ b_n
+    SS_n = SS_0 + b_n_minus_b_0 @ (Phi_0 @ b_n_minus_b_0) + Y_minus_X_b_n @ Y_minus_X_b_n
     return PosteriorResult(b_n=b_n, Phi_n=Phi_n, nu_n=float(nu_n), SS_n=float(SS_n))
 
 
@@ -147,10 +147,10 @@ def phi_conditional(
     Args:
         nu_0: a number, positive
         SS_0: a number, positive
-        beta: shape (p)
-        b_0: shape (p)
+        beta: shape (p,)
+        b_0: shape (p,)
         Phi_0: shape (p, p), symmetric and positive definite
-        Y: shape (n)
+        Y: shape (n,)
         X: shape (n, p)
     """
     sizes: dict[str, tuple[int, str]] = {}
@@ -164,11 +164,13 @@ def phi_conditional(
     p = sizes["p"][0]
     n = sizes["n"][0]
 
-    term_beta_b_0 = beta - b_0
-    term_Y_X = Y - X @ beta
+    beta_minus_b_0 = beta - b_0
+    Y_minus_X_beta = Y - X @ beta
     return PhiConditionalResult(
         shape=float((nu_0 + p + n) / 2),
-        rate=float((SS_0 + term_beta_b_0 @ (Phi_0 @ term_beta_b_0) + term_Y_X @ term_Y_X) / 2),
+        rate=float(
+            (SS_0 + beta_minus_b_0 @ (Phi_0 @ beta_minus_b_0) + Y_minus_X_beta @ Y_minus_X_beta) / 2
+        ),
     )
 
 

@@ -23,8 +23,8 @@ def hessian(*, phi: float, X: ArrayLike, Y: ArrayLike, beta: ArrayLike) -> Hessi
     Args:
         phi: a number, positive
         X: shape (n, p)
-        Y: shape (n)
-        beta: shape (p)
+        Y: shape (n,)
+        beta: shape (p,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     phi = checked("phi", phi, "positive")
@@ -58,6 +58,29 @@ def fisher_information(*, phi: float, X: ArrayLike) -> FisherInformationResult:
     return FisherInformationResult(beta_beta=phi * (X.T @ X), phi_phi=float(n / (2 * phi**2)))
 
 
+class JeffreysPriorResult(NamedTuple):
+    in_phi: float
+    in_sigma2: float
+
+
+def jeffreys_prior(*, phi: float, sigma2: float, p: int) -> JeffreysPriorResult:
+    """Its kernel in phi and in sigma2.
+
+    Args:
+        phi: a number, positive
+        sigma2: a number, positive
+        p: a positive integer
+    """
+    phi = checked("phi", phi, "positive")
+    sigma2 = checked("sigma2", sigma2, "positive")
+    p = int(checked("p", p, "a positive integer"))
+
+    half_p = p / 2
+    return JeffreysPriorResult(
+        in_phi=float(phi ** (half_p - 1)), in_sigma2=float(sigma2 ** (-half_p - 1))
+    )
+
+
 class JeffreysBetaGivenPhiResult(NamedTuple):
     mean: Array
     variance: Array
@@ -70,7 +93,7 @@ def jeffreys_beta_given_phi(
 
     Args:
         X: shape (n, p)
-        Y: shape (n)
+        Y: shape (n,)
         phi: a number, positive
     """
     sizes: dict[str, tuple[int, str]] = {}
@@ -80,8 +103,8 @@ def jeffreys_beta_given_phi(
     p = sizes["p"][0]
     require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
     beta_hat = least_squares(X, Y)
-    term_Y_X = Y - X @ beta_hat
-    SSE = term_Y_X @ term_Y_X
+    Y_minus_X_beta_hat = Y - X @ beta_hat
+    SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
     require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
@@ -99,7 +122,7 @@ def jeffreys_phi(*, Y: ArrayLike, X: ArrayLike) -> JeffreysPhiResult:
     """The gamma posterior of phi.
 
     Args:
-        Y: shape (n)
+        Y: shape (n,)
         X: shape (n, p)
     """
     sizes: dict[str, tuple[int, str]] = {}
@@ -108,8 +131,8 @@ def jeffreys_phi(*, Y: ArrayLike, X: ArrayLike) -> JeffreysPhiResult:
     n = sizes["n"][0]
     require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
     beta_hat = least_squares(X, Y)
-    term_Y_X = Y - X @ beta_hat
-    SSE = term_Y_X @ term_Y_X
+    Y_minus_X_beta_hat = Y - X @ beta_hat
+    SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
     require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     return JeffreysPhiResult(shape=float(n / 2), rate=float(SSE / 2))
@@ -126,7 +149,7 @@ def jeffreys_beta(*, X: ArrayLike, Y: ArrayLike) -> JeffreysBetaResult:
 
     Args:
         X: shape (n, p)
-        Y: shape (n)
+        Y: shape (n,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     X = checked("X", X, "real", ("n", "p"), sizes)
@@ -135,8 +158,8 @@ def jeffreys_beta(*, X: ArrayLike, Y: ArrayLike) -> JeffreysBetaResult:
     p = sizes["p"][0]
     require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
     beta_hat = least_squares(X, Y)
-    term_Y_X = Y - X @ beta_hat
-    SSE = term_Y_X @ term_Y_X
+    Y_minus_X_beta_hat = Y - X @ beta_hat
+    SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
     require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
@@ -145,6 +168,24 @@ def jeffreys_beta(*, X: ArrayLike, Y: ArrayLike) -> JeffreysBetaResult:
         location=beta_hat,
         squared_scale=SSE * solve(root, solve_transposed(root, np.eye(p))) / n,
     )
+
+
+class IndependentPriorResult(NamedTuple):
+    in_phi: float
+    in_sigma2: float
+
+
+def independent_prior(*, phi: float, sigma2: float) -> IndependentPriorResult:
+    """Its kernel in phi and in sigma2.
+
+    Args:
+        phi: a number, positive
+        sigma2: a number, positive
+    """
+    phi = checked("phi", phi, "positive")
+    sigma2 = checked("sigma2", sigma2, "positive")
+
+    return IndependentPriorResult(in_phi=float(1 / phi), in_sigma2=float(1 / sigma2))
 
 
 class IndependentBetaGivenPhiResult(NamedTuple):
@@ -159,7 +200,7 @@ def independent_beta_given_phi(
 
     Args:
         X: shape (n, p)
-        Y: shape (n)
+        Y: shape (n,)
         phi: a number, positive
     """
     sizes: dict[str, tuple[int, str]] = {}
@@ -171,8 +212,8 @@ def independent_beta_given_phi(
     require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
     require(0 < n - p, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
-    term_Y_X = Y - X @ beta_hat
-    SSE = term_Y_X @ term_Y_X
+    Y_minus_X_beta_hat = Y - X @ beta_hat
+    SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
     require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
@@ -190,7 +231,7 @@ def independent_phi(*, Y: ArrayLike, X: ArrayLike) -> IndependentPhiResult:
     """The gamma posterior of phi.
 
     Args:
-        Y: shape (n)
+        Y: shape (n,)
         X: shape (n, p)
     """
     sizes: dict[str, tuple[int, str]] = {}
@@ -201,8 +242,8 @@ def independent_phi(*, Y: ArrayLike, X: ArrayLike) -> IndependentPhiResult:
     require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
     require(0 < n - p, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
-    term_Y_X = Y - X @ beta_hat
-    SSE = term_Y_X @ term_Y_X
+    Y_minus_X_beta_hat = Y - X @ beta_hat
+    SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
     require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     return IndependentPhiResult(shape=float((n - p) / 2), rate=float(SSE / 2))
@@ -219,7 +260,7 @@ def independent_beta(*, X: ArrayLike, Y: ArrayLike) -> IndependentBetaResult:
 
     Args:
         X: shape (n, p)
-        Y: shape (n)
+        Y: shape (n,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     X = checked("X", X, "real", ("n", "p"), sizes)
@@ -229,8 +270,8 @@ def independent_beta(*, X: ArrayLike, Y: ArrayLike) -> IndependentBetaResult:
     require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
     require(0 < n - p, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
-    term_Y_X = Y - X @ beta_hat
-    SSE = term_Y_X @ term_Y_X
+    Y_minus_X_beta_hat = Y - X @ beta_hat
+    SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
     require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
@@ -255,7 +296,7 @@ def independent_predictive(
     Args:
         X_star: shape (s, p)
         X: shape (n, p)
-        Y: shape (n)
+        Y: shape (n,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     X_star = checked("X_star", X_star, "real", ("s", "p"), sizes)
@@ -267,8 +308,8 @@ def independent_predictive(
     require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
     require(0 < n - p, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
-    term_Y_X = Y - X @ beta_hat
-    SSE = term_Y_X @ term_Y_X
+    Y_minus_X_beta_hat = Y - X @ beta_hat
+    SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
     require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)

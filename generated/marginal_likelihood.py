@@ -22,8 +22,8 @@ def log_marginal_likelihood(
         nu_0: a number, positive
         SS_0: a number, positive
         X: shape (n, p)
-        b_0: shape (p)
-        Y: shape (n)
+        b_0: shape (p,)
+        Y: shape (n,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     Phi_0 = checked("Phi_0", Phi_0, "symmetric and positive definite", ("p", "p"), sizes)
@@ -40,9 +40,9 @@ def log_marginal_likelihood(
     Phi_n_root = gram_root(design)
     target = np.concatenate([Phi_0_root @ b_0, Y])
     b_n = least_squares(design, target)
-    term_b_n_design = b_n - b_0
-    term_Y_X = Y - X @ b_n
-    SS_n = SS_0 + term_b_n_design @ (Phi_0 @ term_b_n_design) + term_Y_X @ term_Y_X
+    b_n_minus_b_0 = b_n - b_0
+    Y_minus_X_b_n = Y - X @ b_n
+    SS_n = SS_0 + b_n_minus_b_0 @ (Phi_0 @ b_n_minus_b_0) + Y_minus_X_b_n @ Y_minus_X_b_n
     return float(
         log_det_of_square(Phi_0_root) / 2
         + nu_0 * np.log(SS_0) / 2
@@ -68,7 +68,7 @@ def prior_predictive(
     Args:
         nu_0: a number, positive
         X: shape (n, p)
-        b_0: shape (p)
+        b_0: shape (p,)
         SS_0: a number, positive
         Phi_0: shape (p, p), symmetric and positive definite
     """

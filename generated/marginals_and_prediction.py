@@ -26,8 +26,8 @@ def beta_marginal(
         nu_0: a number, positive
         Phi_0: shape (p, p), symmetric and positive definite
         X: shape (n, p)
-        b_0: shape (p)
-        Y: shape (n)
+        b_0: shape (p,)
+        Y: shape (n,)
         SS_0: a number, positive
     """
     sizes: dict[str, tuple[int, str]] = {}
@@ -45,9 +45,9 @@ def beta_marginal(
     design = np.concatenate([Phi_0_root, X])
     target = np.concatenate([Phi_0_root @ b_0, Y])
     b_n = least_squares(design, target)
-    term_b_n_design = b_n - b_0
-    term_Y_X = Y - X @ b_n
-    SS_n = SS_0 + term_b_n_design @ (Phi_0 @ term_b_n_design) + term_Y_X @ term_Y_X
+    b_n_minus_b_0 = b_n - b_0
+    Y_minus_X_b_n = Y - X @ b_n
+    SS_n = SS_0 + b_n_minus_b_0 @ (Phi_0 @ b_n_minus_b_0) + Y_minus_X_b_n @ Y_minus_X_b_n
     Phi_n_root = gram_root(design)
     return BetaMarginalResult(
         df=float(nu_n),
@@ -76,11 +76,11 @@ def linear_combination(
 
     Args:
         nu_0: a number, positive
-        lambda_: shape (p)
+        lambda_: shape (p,)
         Phi_0: shape (p, p), symmetric and positive definite
         X: shape (n, p)
-        b_0: shape (p)
-        Y: shape (n)
+        b_0: shape (p,)
+        Y: shape (n,)
         SS_0: a number, positive
     """
     sizes: dict[str, tuple[int, str]] = {}
@@ -98,9 +98,9 @@ def linear_combination(
     design = np.concatenate([Phi_0_root, X])
     target = np.concatenate([Phi_0_root @ b_0, Y])
     b_n = least_squares(design, target)
-    term_b_n_design = b_n - b_0
-    term_Y_X = Y - X @ b_n
-    SS_n = SS_0 + term_b_n_design @ (Phi_0 @ term_b_n_design) + term_Y_X @ term_Y_X
+    b_n_minus_b_0 = b_n - b_0
+    Y_minus_X_b_n = Y - X @ b_n
+    SS_n = SS_0 + b_n_minus_b_0 @ (Phi_0 @ b_n_minus_b_0) + Y_minus_X_b_n @ Y_minus_X_b_n
     Phi_n_root = gram_root(design)
     whitened = solve_transposed(Phi_n_root, lambda_)
     return LinearCombinationResult(
@@ -133,8 +133,8 @@ def predictive(
         X_star: shape (s, p)
         Phi_0: shape (p, p), symmetric and positive definite
         X: shape (n, p)
-        b_0: shape (p)
-        Y: shape (n)
+        b_0: shape (p,)
+        Y: shape (n,)
         SS_0: a number, positive
     """
     sizes: dict[str, tuple[int, str]] = {}
@@ -153,9 +153,9 @@ def predictive(
     design = np.concatenate([Phi_0_root, X])
     target = np.concatenate([Phi_0_root @ b_0, Y])
     b_n = least_squares(design, target)
-    term_b_n_design = b_n - b_0
-    term_Y_X = Y - X @ b_n
-    SS_n = SS_0 + term_b_n_design @ (Phi_0 @ term_b_n_design) + term_Y_X @ term_Y_X
+    b_n_minus_b_0 = b_n - b_0
+    Y_minus_X_b_n = Y - X @ b_n
+    SS_n = SS_0 + b_n_minus_b_0 @ (Phi_0 @ b_n_minus_b_0) + Y_minus_X_b_n @ Y_minus_X_b_n
     Phi_n_root = gram_root(design)
     whitened = solve_transposed(Phi_n_root, X_star.T)
     V = np.eye(s) + whitened.T @ whitened

@@ -27,8 +27,8 @@ def g_prior(
     Args:
         g: a number, positive
         X: shape (n, p)
-        b_0: shape (p)
-        Y: shape (n)
+        b_0: shape (p,)
+        Y: shape (n,)
         nu_0: a number, positive
         SS_0: a number, positive
     """
@@ -41,15 +41,15 @@ def g_prior(
     SS_0 = checked("SS_0", SS_0, "positive")
     n = sizes["n"][0]
 
-    term_g = g + 1
-    sqrt_g = np.sqrt(term_g / g)
-    target = sqrt_g * (X @ b_0 / term_g + g * Y / term_g)
-    b_n = least_squares(sqrt_g * X, target)
-    Phi_n = term_g * (X.T @ X) / g
+    g_plus_1 = g + 1
+    sqrt_g_plus_1_over_g = np.sqrt(g_plus_1 / g)
+    target = sqrt_g_plus_1_over_g * (X @ b_0 / g_plus_1 + g * Y / g_plus_1)
+    b_n = least_squares(sqrt_g_plus_1_over_g * X, target)
+    Phi_n = g_plus_1 * (X.T @ X) / g
     nu_n = nu_0 + n
-    factor_X_b_n = X @ (b_n - b_0)
-    term_Y_X = Y - X @ b_n
-    SS_n = SS_0 + factor_X_b_n @ factor_X_b_n / g + term_Y_X @ term_Y_X
+    X_b_n_minus_b_0 = X @ (b_n - b_0)
+    Y_minus_X_b_n = Y - X @ b_n
+    SS_n = SS_0 + X_b_n_minus_b_0 @ X_b_n_minus_b_0 / g + Y_minus_X_b_n @ Y_minus_X_b_n
     return GPriorResult(b_n=b_n, Phi_n=Phi_n, nu_n=float(nu_n), SS_n=float(SS_n))
 
 
@@ -63,8 +63,8 @@ def g_log_marginal_likelihood(
         nu_0: a number, positive
         SS_0: a number, positive
         g: a number, positive
-        b_0: shape (p)
-        Y: shape (n)
+        b_0: shape (p,)
+        Y: shape (n,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     X = checked("X", X, "real", ("n", "p"), sizes)
@@ -78,15 +78,15 @@ def g_log_marginal_likelihood(
 
     root = gram_root(X)
     nu_n = nu_0 + n
-    term_g = g + 1
-    sqrt_g = np.sqrt(term_g / g)
-    factor_g_X = sqrt_g * X
-    Phi_n_root = gram_root(factor_g_X)
-    target = sqrt_g * (X @ b_0 / term_g + g * Y / term_g)
-    b_n = least_squares(factor_g_X, target)
-    factor_X_b_n = X @ (b_n - b_0)
-    term_Y_X = Y - X @ b_n
-    SS_n = SS_0 + factor_X_b_n @ factor_X_b_n / g + term_Y_X @ term_Y_X
+    g_plus_1 = g + 1
+    sqrt_g_plus_1_over_g = np.sqrt(g_plus_1 / g)
+    sqrt_g_plus_1_over_g_X = sqrt_g_plus_1_over_g * X
+    Phi_n_root = gram_root(sqrt_g_plus_1_over_g_X)
+    target = sqrt_g_plus_1_over_g * (X @ b_0 / g_plus_1 + g * Y / g_plus_1)
+    b_n = least_squares(sqrt_g_plus_1_over_g_X, target)
+    X_b_n_minus_b_0 = X @ (b_n - b_0)
+    Y_minus_X_b_n = Y - X @ b_n
+    SS_n = SS_0 + X_b_n_minus_b_0 @ X_b_n_minus_b_0 / g + Y_minus_X_b_n @ Y_minus_X_b_n
     return float(
         log_det_of_square(root) / 2
         + nu_0 * np.log(SS_0) / 2
@@ -112,7 +112,7 @@ def ridge(*, kappa: float, X: ArrayLike, Y: ArrayLike, nu_0: float, SS_0: float)
     Args:
         kappa: a number, positive
         X: shape (n, p)
-        Y: shape (n)
+        Y: shape (n,)
         nu_0: a number, positive
         SS_0: a number, positive
     """
@@ -125,14 +125,14 @@ def ridge(*, kappa: float, X: ArrayLike, Y: ArrayLike, nu_0: float, SS_0: float)
     n = sizes["n"][0]
     p = sizes["p"][0]
 
-    factor_p = np.eye(p)
-    design = np.concatenate([np.sqrt(kappa) * factor_p, X])
+    p_2 = np.eye(p)
+    design = np.concatenate([np.sqrt(kappa) * p_2, X])
     target = np.concatenate([np.zeros(p), Y])
     b_n = least_squares(design, target)
-    Phi_n = kappa * factor_p + X.T @ X
+    Phi_n = kappa * p_2 + X.T @ X
     nu_n = nu_0 + n
-    term_Y_X = Y - X @ b_n
-    SS_n = SS_0 + kappa * (b_n @ b_n) + term_Y_X @ term_Y_X
+    Y_minus_X_b_n = Y - X @ b_n
+    SS_n = SS_0 + kappa * (b_n @ b_n) + Y_minus_X_b_n @ Y_minus_X_b_n
     return RidgeResult(b_n=b_n, Phi_n=Phi_n, nu_n=float(nu_n), SS_n=float(SS_n))
 
 
@@ -148,7 +148,7 @@ def unit_information(*, X: ArrayLike, Y: ArrayLike) -> UnitInformationResult:
 
     Args:
         X: shape (n, p)
-        Y: shape (n)
+        Y: shape (n,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     X = checked("X", X, "real", ("n", "p"), sizes)
@@ -156,18 +156,18 @@ def unit_information(*, X: ArrayLike, Y: ArrayLike) -> UnitInformationResult:
     n = sizes["n"][0]
     p = sizes["p"][0]
 
-    term_n = n + 1
-    sqrt_n = np.sqrt(term_n / n)
+    n_plus_1 = n + 1
+    sqrt_n_plus_1_over_n = np.sqrt(n_plus_1 / n)
     beta_hat = least_squares(X, Y)
-    target = sqrt_n * (X @ beta_hat / term_n + n * Y / term_n)
-    b_n = least_squares(sqrt_n * X, target)
-    Phi_n = term_n * (X.T @ X) / n
-    term_Y_X = Y - X @ beta_hat
-    s2 = term_Y_X @ term_Y_X / (n - p)
-    factor_X_b_n = X @ (b_n - beta_hat)
-    term_Y_X_2 = Y - X @ b_n
-    SS_n = s2 + factor_X_b_n @ factor_X_b_n / n + term_Y_X_2 @ term_Y_X_2
-    return UnitInformationResult(b_n=b_n, Phi_n=Phi_n, nu_n=float(term_n), SS_n=float(SS_n))
+    target = sqrt_n_plus_1_over_n * (X @ beta_hat / n_plus_1 + n * Y / n_plus_1)
+    b_n = least_squares(sqrt_n_plus_1_over_n * X, target)
+    Phi_n = n_plus_1 * (X.T @ X) / n
+    Y_minus_X_beta_hat = Y - X @ beta_hat
+    s2 = Y_minus_X_beta_hat @ Y_minus_X_beta_hat / (n - p)
+    X_b_n_minus_b_0 = X @ (b_n - beta_hat)
+    Y_minus_X_b_n = Y - X @ b_n
+    SS_n = s2 + X_b_n_minus_b_0 @ X_b_n_minus_b_0 / n + Y_minus_X_b_n @ Y_minus_X_b_n
+    return UnitInformationResult(b_n=b_n, Phi_n=Phi_n, nu_n=float(n_plus_1), SS_n=float(SS_n))
 
 
 def require(condition: ArrayLike, message: str) -> None:

@@ -25,13 +25,13 @@ def mixture_weights(
     """The posterior weight of each component.
 
     Args:
-        w: shape (K), on the simplex
-        nu: shape (K), positive
-        SS: shape (K), positive
+        w: shape (K,), on the simplex
+        nu: shape (K,), positive
+        SS: shape (K,), positive
         Phi: shape (K, p, p), symmetric and positive definite
         X: shape (n, p)
         b: shape (K, p)
-        Y: shape (n)
+        Y: shape (n,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     w = checked("w", w, "on the simplex", ("K",), sizes)
@@ -44,24 +44,24 @@ def mixture_weights(
     n = sizes["n"][0]
 
     nu_n = nu + n
-    log = np.log(2)
+    log_2_1_1 = np.log(2)
     Phi_root = upper_root(Phi)
-    factor_X = X.T @ X
-    Phi_n = Phi + factor_X
+    Xt_X = X.T @ X
+    Phi_n = Phi + Xt_X
     Phi_n_root = upper_root(Phi_n)
-    factor_X_Y = X.T @ Y
-    b_n = solve(Phi_n_root, solve_transposed(Phi_n_root, matvec(Phi, b) + factor_X_Y))
-    term_b_n_Phi_n_root = b_n - b
-    term_Y_X = Y - b_n @ X.T
+    Xt_Y = X.T @ Y
+    b_n = solve(Phi_n_root, solve_transposed(Phi_n_root, matvec(Phi, b) + Xt_Y))
+    b_n_minus_b = b_n - b
+    Y_minus_X_b_n = Y - b_n @ X.T
     SS_n = (
         SS
-        + np.vecdot(matvec(Phi, term_b_n_Phi_n_root), term_b_n_Phi_n_root)
-        + np.vecdot(term_Y_X, term_Y_X)
+        + np.vecdot(matvec(Phi, b_n_minus_b), b_n_minus_b)
+        + np.vecdot(Y_minus_X_b_n, Y_minus_X_b_n)
     )
     u = np.exp(
         np.log(w)
         + special.gammaln(nu_n / 2)
-        + (nu_n - nu) * log / 2
+        + (nu_n - nu) * log_2_1_1 / 2
         + nu * np.log(SS) / 2
         + log_det_of_square(Phi_root) / 2
         - log_det_of_square(Phi_n_root) / 2
@@ -70,20 +70,20 @@ def mixture_weights(
     )
     nu_n_2 = nu + n
     Phi_root_2 = upper_root(Phi)
-    Phi_n_2 = Phi + factor_X
+    Phi_n_2 = Phi + Xt_X
     Phi_n_root_2 = upper_root(Phi_n_2)
-    b_n_2 = solve(Phi_n_root_2, solve_transposed(Phi_n_root_2, matvec(Phi, b) + factor_X_Y))
-    term_b_n_Phi_n_root_2 = b_n_2 - b
-    term_Y_X_2 = Y - b_n_2 @ X.T
+    b_n_2 = solve(Phi_n_root_2, solve_transposed(Phi_n_root_2, matvec(Phi, b) + Xt_Y))
+    b_n_minus_b_2 = b_n_2 - b
+    Y_minus_X_b_n_2 = Y - b_n_2 @ X.T
     SS_n_2 = (
         SS
-        + np.vecdot(matvec(Phi, term_b_n_Phi_n_root_2), term_b_n_Phi_n_root_2)
-        + np.vecdot(term_Y_X_2, term_Y_X_2)
+        + np.vecdot(matvec(Phi, b_n_minus_b_2), b_n_minus_b_2)
+        + np.vecdot(Y_minus_X_b_n_2, Y_minus_X_b_n_2)
     )
     u_2 = np.exp(
         np.log(w)
         + special.gammaln(nu_n_2 / 2)
-        + (nu_n_2 - nu) * log / 2
+        + (nu_n_2 - nu) * log_2_1_1 / 2
         + nu * np.log(SS) / 2
         + log_det_of_square(Phi_root_2) / 2
         - log_det_of_square(Phi_n_root_2) / 2
@@ -103,7 +103,7 @@ def zellner_siow_prior(*, b_0: ArrayLike, phi: float, X: ArrayLike) -> ZellnerSi
     """The Student-t law of beta given phi.
 
     Args:
-        b_0: shape (p)
+        b_0: shape (p,)
         phi: a number, positive
         X: shape (n, p)
     """
@@ -134,8 +134,8 @@ def tau_conditional(
 
     Args:
         phi: a number, positive
-        beta: shape (p)
-        b_0: shape (p)
+        beta: shape (p,)
+        b_0: shape (p,)
         X: shape (n, p)
     """
     sizes: dict[str, tuple[int, str]] = {}
@@ -146,9 +146,9 @@ def tau_conditional(
     p = sizes["p"][0]
     n = sizes["n"][0]
 
-    factor_X_beta = X @ (beta - b_0)
+    X_beta_minus_b_0 = X @ (beta - b_0)
     return TauConditionalResult(
-        shape=float((p + 1) / 2), rate=float((n + phi * (factor_X_beta @ factor_X_beta)) / 2)
+        shape=float((p + 1) / 2), rate=float((n + phi * (X_beta_minus_b_0 @ X_beta_minus_b_0)) / 2)
     )
 
 

@@ -25,8 +25,8 @@ def beta_given_phi(
         Phi_0: shape (p, p), symmetric and positive definite
         phi: a number, positive
         X: shape (n, p)
-        b_0: shape (p)
-        Y: shape (n)
+        b_0: shape (p,)
+        Y: shape (n,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     Phi_0 = checked("Phi_0", Phi_0, "symmetric and positive definite", ("p", "p"), sizes)
@@ -58,9 +58,9 @@ def phi_given_beta(
     Args:
         nu_0: a number, positive
         SS_0: a number, positive
-        Y: shape (n)
+        Y: shape (n,)
         X: shape (n, p)
-        beta: shape (p)
+        beta: shape (p,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     nu_0 = checked("nu_0", nu_0, "positive")
@@ -70,9 +70,9 @@ def phi_given_beta(
     beta = checked("beta", beta, "real", ("p",), sizes)
     n = sizes["n"][0]
 
-    term_Y_X = Y - X @ beta
+    Y_minus_X_beta = Y - X @ beta
     return PhiGivenBetaResult(
-        shape=float((nu_0 + n) / 2), rate=float((SS_0 + term_Y_X @ term_Y_X) / 2)
+        shape=float((nu_0 + n) / 2), rate=float((SS_0 + Y_minus_X_beta @ Y_minus_X_beta) / 2)
     )
 
 
@@ -90,8 +90,8 @@ def beta_given_sigma2(
         Sigma_beta: shape (p, p), symmetric and positive definite
         sigma2: a number, positive
         X: shape (n, p)
-        mu_beta: shape (p)
-        Y: shape (n)
+        mu_beta: shape (p,)
+        Y: shape (n,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     Sigma_beta = checked(
@@ -104,15 +104,15 @@ def beta_given_sigma2(
     p = sizes["p"][0]
 
     Sigma_beta_root = upper_root(Sigma_beta)
-    factor_p = np.eye(p)
-    whitened = solve_transposed(Sigma_beta_root, factor_p)
-    sqrt_sigma2 = np.sqrt(1 / sigma2)
-    design = np.concatenate([whitened, sqrt_sigma2 * X])
+    p_2 = np.eye(p)
+    whitened = solve_transposed(Sigma_beta_root, p_2)
+    sqrt_inverse_sigma2 = np.sqrt(1 / sigma2)
+    design = np.concatenate([whitened, sqrt_inverse_sigma2 * X])
     whitened_2 = solve_transposed(Sigma_beta_root, mu_beta)
-    target = np.concatenate([whitened_2, sqrt_sigma2 * Y])
+    target = np.concatenate([whitened_2, sqrt_inverse_sigma2 * Y])
     c = least_squares(design, target)
     A_root = gram_root(design)
-    return BetaGivenSigma2Result(mean=c, variance=solve(A_root, solve_transposed(A_root, factor_p)))
+    return BetaGivenSigma2Result(mean=c, variance=solve(A_root, solve_transposed(A_root, p_2)))
 
 
 class Sigma2GivenBetaResult(NamedTuple):
@@ -128,9 +128,9 @@ def sigma2_given_beta(
     Args:
         alpha: a number, positive
         b: a number, positive
-        Y: shape (n)
+        Y: shape (n,)
         X: shape (n, p)
-        beta: shape (p)
+        beta: shape (p,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     alpha = checked("alpha", alpha, "positive")
@@ -140,9 +140,9 @@ def sigma2_given_beta(
     beta = checked("beta", beta, "real", ("p",), sizes)
     n = sizes["n"][0]
 
-    term_Y_X = Y - X @ beta
+    Y_minus_X_beta = Y - X @ beta
     return Sigma2GivenBetaResult(
-        shape=float(alpha + n / 2), scale=float(b + term_Y_X @ term_Y_X / 2)
+        shape=float(alpha + n / 2), scale=float(b + Y_minus_X_beta @ Y_minus_X_beta / 2)
     )
 
 

@@ -24,9 +24,9 @@ def reciprocal(
     Args:
         alpha: a number, positive
         b: a number, positive
-        Y: shape (n)
+        Y: shape (n,)
         X: shape (n, p)
-        beta: shape (p)
+        beta: shape (p,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     alpha = checked("alpha", alpha, "positive")
@@ -36,9 +36,9 @@ def reciprocal(
     beta = checked("beta", beta, "real", ("p",), sizes)
     n = sizes["n"][0]
 
-    term_Y_X = Y - X @ beta
+    Y_minus_X_beta = Y - X @ beta
     return ReciprocalResult(
-        shape=float(alpha + n / 2), b=float(1 / (1 / b + term_Y_X @ term_Y_X / 2))
+        shape=float(alpha + n / 2), b=float(1 / (1 / b + Y_minus_X_beta @ Y_minus_X_beta / 2))
     )
 
 
@@ -55,9 +55,9 @@ def scaled_inverse_chi_squared(
     Args:
         nu: a number, positive
         s2: a number, positive
-        Y: shape (n)
+        Y: shape (n,)
         X: shape (n, p)
-        beta: shape (p)
+        beta: shape (p,)
     """
     sizes: dict[str, tuple[int, str]] = {}
     nu = checked("nu", nu, "positive")
@@ -68,8 +68,8 @@ def scaled_inverse_chi_squared(
     n = sizes["n"][0]
 
     nu_n = nu + n
-    term_Y_X = Y - X @ beta
-    s2_n = (nu * s2 + term_Y_X @ term_Y_X) / nu_n
+    Y_minus_X_beta = Y - X @ beta
+    s2_n = (nu * s2 + Y_minus_X_beta @ Y_minus_X_beta) / nu_n
     return ScaledInverseChiSquaredResult(df=float(nu_n), s2=float(s2_n))
 
 

@@ -12,6 +12,62 @@ from scipy import special
 Array = NDArray[Any]
 
 
+def log_joint(
+    *,
+    alpha_lambda: float,
+    beta_lambda: float,
+    lambda_: float,
+    N: ArrayLike,
+    p: float,
+    alpha_p: float,
+    y: ArrayLike,
+    beta_p: float,
+) -> float:
+    """The log joint density.
+
+    Args:
+        alpha_lambda: a number, positive
+        beta_lambda: a number, positive
+        lambda_: a number, positive
+        N: shape (n,), a non-negative integer
+        p: a number, between 0 and 1
+        alpha_p: a number, positive
+        y: shape (n, J), a non-negative integer
+        beta_p: a number, positive
+    """
+    sizes: dict[str, tuple[int, str]] = {}
+    alpha_lambda = checked("alpha_lambda", alpha_lambda, "positive")
+    beta_lambda = checked("beta_lambda", beta_lambda, "positive")
+    lambda_ = checked("lambda_", lambda_, "positive")
+    N = checked("N", N, "a non-negative integer", ("n",), sizes)
+    p = checked("p", p, "between 0 and 1")
+    alpha_p = checked("alpha_p", alpha_p, "positive")
+    y = checked("y", y, "a non-negative integer", ("n", "J"), sizes)
+    beta_p = checked("beta_p", beta_p, "positive")
+    n = sizes["n"][0]
+    J = sizes["J"][0]
+
+    sum_N = N.sum()
+    sum_sum_y = y.sum(axis=1).sum()
+    gammaln_N_plus_1_1_1 = special.gammaln(N + 1)
+    return float(
+        alpha_lambda * np.log(beta_lambda)
+        + np.log(lambda_) * (alpha_lambda + sum_N - 1)
+        + np.log(p) * (alpha_p + sum_sum_y - 1)
+        + np.log1p(-p) * (beta_p + J * sum_N - sum_sum_y - 1)
+        + (
+            gammaln_N_plus_1_1_1[:, None]
+            - special.gammaln(y + 1)
+            - special.gammaln(N[:, None] - y + 1)
+        ).sum(axis=1).sum()
+        - gammaln_N_plus_1_1_1.sum()
+        - special.betaln(alpha_p, beta_p)
+        - special.gammaln(alpha_lambda)
+        - beta_lambda * lambda_
+        - lambda_ * n
+    )
+
+
 class PConditionalResult(NamedTuple):
     alpha: float
     beta: float
@@ -26,7 +82,7 @@ def p_conditional(
         alpha_p: a number, positive
         y: shape (n, J), a non-negative integer
         beta_p: a number, positive
-        N: shape (n), a non-negative integer
+        N: shape (n,), a non-negative integer
     """
     sizes: dict[str, tuple[int, str]] = {}
     alpha_p = checked("alpha_p", alpha_p, "positive")
@@ -35,9 +91,9 @@ def p_conditional(
     N = checked("N", N, "a non-negative integer", ("n",), sizes)
     J = sizes["J"][0]
 
-    sum_y = y.sum(axis=1).sum()
+    sum_sum_y = y.sum(axis=1).sum()
     return PConditionalResult(
-        alpha=float(alpha_p + sum_y), beta=float(beta_p + J * N.sum() - sum_y)
+        alpha=float(alpha_p + sum_sum_y), beta=float(beta_p + J * N.sum() - sum_sum_y)
     )
 
 
@@ -53,7 +109,7 @@ def lambda_conditional(
 
     Args:
         alpha_lambda: a number, positive
-        N: shape (n), a non-negative integer
+        N: shape (n,), a non-negative integer
         beta_lambda: a number, positive
     """
     sizes: dict[str, tuple[int, str]] = {}
@@ -69,7 +125,7 @@ def N_log_kernel(*, N: ArrayLike, lambda_: float, p: float, y: ArrayLike) -> Arr
     """The log full conditional of each N, up to a constant.
 
     Args:
-        N: shape (n), a non-negative integer
+        N: shape (n,), a non-negative integer
         lambda_: a number, positive
         p: a number, between 0 and 1
         y: shape (n, J), a non-negative integer
@@ -81,13 +137,13 @@ def N_log_kernel(*, N: ArrayLike, lambda_: float, p: float, y: ArrayLike) -> Arr
     y = checked("y", y, "a non-negative integer", ("n", "J"), sizes)
     J = sizes["J"][0]
 
-    gammaln_N = special.gammaln(N + 1)
+    gammaln_N_plus_1_1_1 = special.gammaln(N + 1)
     return (
-        J * gammaln_N
+        J * gammaln_N_plus_1_1_1
         + N * np.log(lambda_)
         + np.log1p(-p) * (J * N - y.sum(axis=1))
         - special.gammaln(N[:, None] - y + 1).sum(axis=1)
-        - gammaln_N
+        - gammaln_N_plus_1_1_1
     )
 
 
@@ -96,7 +152,7 @@ def N_ratio(*, lambda_: float, N: ArrayLike, y: ArrayLike, p: float) -> Array:
 
     Args:
         lambda_: a number, positive
-        N: shape (n), a non-negative integer
+        N: shape (n,), a non-negative integer
         y: shape (n, J), a non-negative integer
         p: a number, between 0 and 1
     """

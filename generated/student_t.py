@@ -23,7 +23,7 @@ def marginal(*, nu: float, m: ArrayLike, sigma2_hat: float, Sigma: ArrayLike) ->
 
     Args:
         nu: a number, positive
-        m: shape (p)
+        m: shape (p,)
         sigma2_hat: a number, positive
         Sigma: shape (p, p), symmetric and positive definite
     """
@@ -44,8 +44,8 @@ def log_density(
     Args:
         sigma2_hat: a number, positive
         nu: a number, positive
-        theta: shape (p)
-        m: shape (p)
+        theta: shape (p,)
+        m: shape (p,)
         Sigma: shape (p, p), symmetric and positive definite
     """
     sizes: dict[str, tuple[int, str]] = {}
@@ -56,14 +56,14 @@ def log_density(
     Sigma = checked("Sigma", Sigma, "symmetric and positive definite", ("p", "p"), sizes)
     p = sizes["p"][0]
 
-    factor_nu = nu / 2
-    factor_p = p / 2
+    half_nu = nu / 2
+    half_p = p / 2
     Sigma_root = upper_root(Sigma)
     whitened = solve_transposed(Sigma_root, theta - m)
     return float(
-        special.xlog1py(-factor_nu - factor_p, whitened @ whitened / (sigma2_hat * nu))
-        + special.gammaln(factor_nu + factor_p)
-        - special.gammaln(factor_nu)
+        special.xlog1py(-half_nu - half_p, whitened @ whitened / (sigma2_hat * nu))
+        + special.gammaln(half_nu + half_p)
+        - special.gammaln(half_nu)
         - log_det_of_square(Sigma_root) / 2
         - p * np.log(np.pi) / 2
         - p * np.log(sigma2_hat) / 2

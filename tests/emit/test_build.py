@@ -115,7 +115,7 @@ def compile_latex(source, output):
     done = subprocess.run(
         command,
         cwd=PROJECT / "generated",
-        stdin=subprocess.DEVNULL,
+        input=b"",
         capture_output=True,
         check=False,
     )

@@ -50,9 +50,8 @@ def test_a_hostile_name_stays_text(format):
     name = Symbol("\\input{x}$<script>\x1b[2J", Domain.POSITIVE)
     subject = model((m.count("y"), f.POISSON(name)), (name, f.GAMMA(m.a, m.b)))
     page = render(replace(subject, assumptions=(r"Read $\write18{x}$ <b>",)), format)
-    forbidden = (
-        ["\x1b"] if format == "text" else ["\x1b", r"\input{", "<script>", "<b>", r"$\write"]
-    )
+    markup = [r"\input{", "<script>", "<b>", r"$\write"]
+    forbidden = ["\x1b", *markup * (format != "text")]
     assert not [text for text in forbidden if text in page]
 
 

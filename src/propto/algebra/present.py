@@ -171,7 +171,9 @@ def _halved(form: Form, shape: Shape = n.SCALAR) -> Expr:
     if len(form) > 1 and shape == n.SCALAR:
         shared, _ = content(form)
         if shared.coefficient.denominator > 1:
-            number = shared.coefficient * (-1 if all(x.coefficient < 0 for x in form) else 1)
+            number = shared.coefficient * (
+                -1 if sum(x.coefficient < 0 for x in form) > len(form) / 2 else 1
+            )
             return times(Term(number), present(scale(form, 1 / number)))
         halves = tuple(x for x in form if x.coefficient.denominator == 2 and _is_count(x))
         if 1 < len(halves) < len(form):

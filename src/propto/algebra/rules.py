@@ -26,6 +26,7 @@ from propto.algebra.terms import (
     combine,
     content,
     flip,
+    share_a_chain,
     unit,
     unit_position,
     untransposed,
@@ -62,6 +63,9 @@ def _as_product(node: Expr, algebra: Normaliser) -> Term:
     if len(form) == 1 and not form[0].ranges:
         return form[0]
     shared, rest = content(form)
+    if rest[0].chain and share_a_chain(rest):
+        scalars = as_node(tuple(replace(term, chain=()) for term in rest))
+        return Term(shared.coefficient, (*shared.powers, Power(scalars)), rest[0].chain)
     bracket = atom(as_node(rest))
     return Term(shared.coefficient, shared.powers + bracket.powers, bracket.chain)
 

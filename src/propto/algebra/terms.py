@@ -147,6 +147,13 @@ def content(form: Form) -> tuple[Term, Form]:
     return Term(number, tuple(x for x in form[0].powers if key(x.node) in shared)), rest
 
 
+def share_a_chain(form: Form) -> bool:
+    """Whether it is a sum of several multiples of one matrix, as XᵀX + XᵀX/g is."""
+    if len(form) < 2 or any(x.free_symbols & {*_bound(term)} for term in form for x in term.chain):
+        return False
+    return len({key(multiply_all(term.chain)) for term in form}) == 1
+
+
 def _bound(term: Term) -> list[Symbol]:
     return [span.variable for span in term.ranges]
 

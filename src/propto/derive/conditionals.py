@@ -24,13 +24,21 @@ from propto.derive.densities import (
 from propto.derive.matching import Match, match, must_be_positive, spoiler
 from propto.derive.members import Member, log_density_by_cases
 from propto.derive.naming import Namer
-from propto.derive.results import Condition, Conditional, Derivation, Statement, Step
+from propto.derive.results import (
+    Condition,
+    Conditional,
+    Derivation,
+    DerivationError,
+    Statement,
+    Step,
+)
 from propto.derive.sizes import with_symbolic_sizes
 from propto.derive.supports import Support, support_of, threshold
 from propto.derive.verification import verified
 from propto.expr import nodes as n
 from propto.expr.build import add_all, exp, index, log
 from propto.expr.latex import latex
+from propto.expr.names import python_name
 from propto.expr.nodes import ONE, ZERO, Domain, Expr, Symbol
 from propto.expr.traverse import fresh, substitute, walk
 from propto.families.family import Law
@@ -61,7 +69,15 @@ def _conditionals(
     model: Model, variables: tuple[Variable, ...], verify: bool, names: Mapping[str, str] | None
 ) -> tuple[Conditional, ...]:
     namer = model_namer(model, names)
-    return tuple(_conditional(model, x, namer, verify) for x in variables)
+    found = []
+    for variable in variables:
+        try:
+            found.append(_conditional(model, variable, namer, verify))
+        except (DerivationError, TooLarge) as error:
+            line = "" if variable.line is None else f"line {variable.line}: "
+            name = python_name(variable.symbol.name)
+            raise DerivationError(f"{line}cannot derive the law of {name}: {error}") from None
+    return tuple(found)
 
 
 def model_namer(model: Model, wishes: Mapping[str, str] | None = None) -> Namer:

@@ -6,11 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from propto.algebra.keys import key
 from propto.algebra.normal import Normaliser, normal_form
 from propto.algebra.present import present, simplify, tidy
 from propto.algebra.rational import reduced
-from propto.algebra.terms import Form, Term, content
+from propto.algebra.terms import Form, Term, content, share_a_chain
 from propto.expr import nodes as n
 from propto.expr.names import python_name
 from propto.expr.nodes import Expr, Named, Symbol
@@ -83,8 +82,7 @@ class Namer:
     def _split(self, word: str, form: Form, owner: Symbol, indices: Indices) -> tuple[Term, Expr]:
         shared, rest = content(form)
         outside = tuple(x for x in shared.powers if not x.base.free_symbols.isdisjoint(self.random))
-        chains = {key(Term(chain=x.chain, ranges=x.ranges).node) for x in form}
-        alike = len(form) > 1 and len(chains) == 1 and not form[0].ranges
+        alike = share_a_chain(form)
         if alike and word not in self.wishes:
             shared = replace(shared, chain=form[0].chain)
             rest = tuple(replace(term, chain=()) for term in rest)

@@ -11,7 +11,7 @@ from propto.emit.lines import broken, width
 from propto.emit.plain import plain
 from propto.expr.spelling import escape
 
-_SLIDE, _PAGE, _TERMINAL = 50, 66, 62
+_SLIDE, _PAGE, _TERMINAL = 51, 72, 68
 """Widths, in letters. A beamer slide at 11 points is the narrowest place that LaTeX goes into."""
 _WIDEST_LEFT = 14
 _FORMULA = re.compile(r"\$((?:\\.|[^$\\])+)\$")
@@ -38,7 +38,7 @@ def _lines(display: Display, room: float) -> Iterator[tuple[str, str, str]]:
             left = ""
         first, *rest = broken(right, room)
         lines = [f"{relation} {first}", *(rf"\qquad {line}" for line in rest)]
-        if tail and width(lines[-1] + tail) > room + 2:
+        if tail and width(lines[-1] + tail) > room - 2:
             lines[-1:] = [lines[-1] + ",", r"\qquad " + tail]
         elif tail:
             lines[-1] += r", \quad " + tail

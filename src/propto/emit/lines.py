@@ -14,14 +14,17 @@ from propto.model.statements import law_latex, law_parts
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
 _WIDTHS = {
-    **dict.fromkeys((r"\left", r"\right", r"\mathrm", r"\mathbf", r"\mathbb", r"\mathcal"), 0),
-    **dict.fromkeys((r"\hat", r"\tilde", r"\bar", r"\operatorname", r"\text", r"\boldsymbol"), 0),
+    **dict.fromkeys((r"\mathrm", r"\mathbf", r"\mathbb", r"\mathcal", r"\boldsymbol"), 0),
+    **dict.fromkeys((r"\hat", r"\tilde", r"\bar", r"\operatorname", r"\text"), 0),
     **dict.fromkeys((r"\Bigl", r"\Bigr", r"\,"), 0.3),
-    **dict.fromkeys("()[]|,!i", 0.7),
-    **dict.fromkeys(("+", "-", "=", r"\leq", r"\times", r"\quad", r"\int", r"\dots"), 2),
-    **dict.fromkeys((r"\exp", r"\log", r"\max", r"\min", r"\sum", r"\prod"), 2.9),
-    **dict.fromkeys((*"XYNMWVP", r"\Phi", r"\Sigma", r"\Psi", r"\mid", "m"), 1.45),
+    **dict.fromkeys((*"()[]|!i", r"\left", r"\right"), 0.7),
+    **dict.fromkeys((*"XYNMWVPm", r"\Phi", r"\Sigma", r"\Psi"), 1.5),
+    **dict.fromkeys(("=", r"\propto", r"\sim", r"\mid", r"\leq", r"\times", r"\top", r"\quad"), 2),
+    **dict.fromkeys(("+", "-", r"\dots"), 2.45),
+    **dict.fromkeys((r"\exp", r"\log", r"\max", r"\min", r"\int"), 2.8),
+    **dict.fromkeys((r"\sum", r"\prod"), 3.2),
 }
+"""In letters of 5.8 points, fitted to the lines of the course as beamer sets them."""
 _INDENT = 4
 _TIMES = r"\times "
 
@@ -37,26 +40,29 @@ def width(text: str) -> float:
     return _run(iter(_TOKEN.findall(text)))
 
 
-def _run(tokens: Iterator[str]) -> float:
+def _run(tokens: Iterator[str], display: bool = True) -> float:
+    """Only in display style do a sum's limits go above and below it, and take no room."""
     total, limits = 0.0, False
     for token in tokens:
         if token == "}":
             break
         if token in "^_":
-            script = _argument(next(tokens, ""), tokens)
+            script = _argument(next(tokens, ""), tokens, False)
             total += 0 if limits else 0.65 * script
         else:
-            total += _argument(token, tokens)
-            limits = token in (r"\sum", r"\prod")
+            total += _argument(token, tokens, display)
+            limits = display and token in (r"\sum", r"\prod")
     return total
 
 
-def _argument(token: str, tokens: Iterator[str]) -> float:
+def _argument(token: str, tokens: Iterator[str], display: bool) -> float:
     if token in (r"\frac", r"\binom"):
-        return 0.5 + max(_argument(next(tokens, ""), tokens) for _ in range(2))
+        widest = max(_argument(next(tokens, ""), tokens, False) for _ in range(2))
+        return widest + (0.5 if token == r"\frac" else 2.5)
     if token in (r"\begin", r"\end"):
-        return 0 * _argument(next(tokens, ""), tokens)
-    return _run(tokens) if token == "{" else _WIDTHS.get(token, 1)
+        _argument(next(tokens, ""), tokens, display)
+        return 1.5
+    return _run(tokens, display) if token == "{" else _WIDTHS.get(token, 1)
 
 
 def broken(right: Expr | Law, room: float) -> list[str]:

@@ -110,7 +110,7 @@ class Writer:
                 visit(child)
             if isinstance(node, Named):
                 known = self._defined.get(node.name)
-                if known is None or not same_definition(known, node):
+                if known is None or not _reads_alike(known, node):
                     self._defined[node.name] = node
                     rows.append(Row(latex(node), "=", node.body))
 
@@ -147,6 +147,10 @@ class Writer:
             )
             for x in new
         )
+
+
+def _reads_alike(one: Named, other: Named) -> bool:
+    return same_definition(one, other) or latex(one.body) == latex(other.body)
 
 
 def _is_disputed(family: Family) -> bool:

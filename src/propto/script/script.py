@@ -38,6 +38,7 @@ class Script:
 
     def __init__(self, title: str = "") -> None:
         self._title, self._writer, self._bridge = title, Writer(), Bridge()
+        self._heads: dict[Sympy, Expr] = {}
         self.functions: list[Function] = []
 
     @property
@@ -91,7 +92,15 @@ class Script:
     def _record(self, *derivations: Derivation) -> Sympy:
         for derivation in derivations:
             self._writer.derivation(derivation)
-        return self._bridge.theirs(derivations[-1].result)
+        head, result = derivations[-1].head, self._bridge.theirs(derivations[-1].result)
+        if isinstance(head, Named) and all(step.relation == "=" for step in derivations[-1].steps):
+            self._heads[result] = head
+        return result
+
+    def _rewrite(self, value: Sympy, result: Expr, reason: str) -> Sympy:
+        """An earlier result is shown under its own head, such as p(Y), and not written again."""
+        head = self._heads.get(value) or self._bridge.ours(value)
+        return self._record(moves.rewrite(head, result, reason))
 
     def _law(self, derivations: tuple[Derivation, ...], *fields: Sympy) -> DerivedLaw:
         for derivation in derivations:
@@ -104,18 +113,17 @@ class Script:
         """In these symbols; by default in all of them, with names opened."""
         node = self._bridge.ours(value)
         result = expand(node, set(map(self._bridge.symbol, symbols)) or None)
-        return self._record(moves.rewrite(node, reduced(result), reason))
+        return self._rewrite(value, reduced(result), reason)
 
     def simplify(self, value: Sympy, *names: Sympy, reason: str = "simplify") -> Sympy:
         """Cancel and collect, after replacing these names by their definitions."""
         node = self._bridge.ours(value)
         opened = moves.opened(node, set(map(self._bridge.ours, names)))
-        return self._record(moves.rewrite(node, reduced(opened), reason))
+        return self._rewrite(value, reduced(opened), reason)
 
     def equate(self, value: Sympy, other: Sympy, reason: str) -> Sympy:
         """Show one formula equal to another. The build fails if it is not."""
-        left, right = self._bridge.ours(value), self._bridge.ours(other)
-        return self._record(moves.rewrite(left, right, reason))
+        return self._rewrite(value, self._bridge.ours(other), reason)
 
     def complete_square(self, quadratic: Sympy, x: Sympy, **names: str) -> CompletedSquare:
         node, symbol = self._bridge.ours(quadratic), self._bridge.symbol(x)
