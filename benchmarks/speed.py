@@ -168,7 +168,7 @@ def cores(folder, notes):
         (folder / "class" / f"{number}.md").write_text(book(400), "utf-8")
     one, two = (process(*PROPTO, "check", folder / "class", f"-j{n}", repeats=1) for n in (1, 2))
     print(
-        f"40 files: {one.wall:.1f} s on one core, {two.wall:.1f} s on two, {one.wall / two.wall:.2f}×"
+        f"40 files: {one.wall:.1f} s on 1 core, {two.wall:.1f} s on 2: {one.wall / two.wall:.2f}×"
     )
 
 

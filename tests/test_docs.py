@@ -17,8 +17,6 @@ from propto.cli.app import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# These pages are run by the tests of their own packages.
-RUN_ELSEWHERE = {"testing.md"}
 
 
 def blocks(page):
@@ -38,9 +36,7 @@ def run_console(block):
             assert doctest.OutputChecker().check_output(shown, result.stdout, flags), result.stdout
 
 
-@pytest.mark.parametrize(
-    "page", [x for x in PAGES if blocks(x) and x.name not in RUN_ELSEWHERE], ids=lambda x: x.name
-)
+@pytest.mark.parametrize("page", [x for x in PAGES if blocks(x)], ids=lambda x: x.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)

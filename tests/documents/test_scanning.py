@@ -60,7 +60,7 @@ def test_tokens_know_their_place():
         ("$$\na\n\n= b\n$$", ["a=b"]),
         ("It costs $5, or $10 with $x$, US$3-$4, \\$2.", ["x"]),
         ("```r\nd$x = d$y\n```\n~~~\n$a$\n~~~\n`$b$` ``$c`$`` $d$", ["d"]),
-        ("Code:\n\n    d$x + d$y\n\n<pre>$a$</pre><!-- $b$ --> $c$", ["c"]),
+        ("Code:\n\n    echo $a$\n\n<pre>$a$</pre><!-- $b$ --> $c$", ["c"]),
         ("```{note}\n$a$\n```\n$b$\n```{code-cell}\n$c$\n```\n::: {.proof}\n$d$\n:::", list("abd")),
         ("$a = `r d$x`$ and $b$", [r"a=\inlinecode", "b"]),
         ("---\ntitle: $a$\n---\n$b$", ["b"]),
@@ -78,6 +78,7 @@ def test_tokens_know_their_place():
 def test_markdown(text, expected):
     assert formulas(text) == expected
     assert formulas(text.replace("\n", "\r\n")) == expected
+    assert formulas(text.replace("\n", "\r")) == expected
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from os import PathLike
 from pathlib import Path
 
@@ -29,6 +30,7 @@ def parse_document(text: str, format: str = "markdown", path: Path | None = None
     text = BETWEEN_CELLS.join(source for _, source in pieces)
     if len(text) > MOST_BYTES:
         raise UnreadableError(f"its text is larger than the limit of {MOST_BYTES // 10**6} MB")
+    text = re.sub(r"\r(?!\r?\n)", "\n", text)  # Offsets stay those of the file.
     sources = Sources(path)
     sources.inherit(text)
     scanner = _SCANNERS[format](text, sources)

@@ -14,6 +14,8 @@ _PROSE_FENCE = re.compile(
     r"|seealso|dropdown|margin|sidebar|aside|card|tab-\w+|exercise|solution|theorem|lemma|proof"
     r"|corollary|proposition|definition|example|remark|block2?|asis)\b"
 )
+_NEW_PARAGRAPH = r"^(?:(?<![^\n]\n)|(?<=\n \n))"
+"""The scanner sees a carriage return as a space."""
 _LIST_ITEM = re.compile(r"[ \t>]*(?:[-*+:]|\(?\w{1,3}[.)])[ \t]|[ \t]")
 _MARKUP = re.compile(
     r"!\[[^\[\]]{0,400}\]\([^()]{0,400}\)|\]\((?:[^()\s]|\([^()\s]*\)){0,400}+(?: \"[^\"]*\")?\)"
@@ -32,8 +34,8 @@ class MarkdownScanner(Scanner):
         fence=r"^[ \t>]*+(?:[-*+] +|\d+\. +)?"
         r"(?P<marks>`{3,}+(?![^\n]*`)|~{3,}+|:{3,}+)(?P<info>[^\n]*)",
         heading=r"^[ ]{0,3}(?P<hashes>#{1,6})[ \t]+(?P<name>[^\n]*)",
-        underlined=r"^(?<![^\n]\n)(?P<line>\w[^\n$\\]{0,200})\n(?P<rule>={3,}|-{3,})[ \t]*$",
-        indented=r"^(?<=\n\n)(?: {4}|\t)[ \t]*+[^\s$\\]",
+        underlined=_NEW_PARAGRAPH + r"(?P<line>\w[^\n$\\]{0,200})\n(?P<rule>={3,}|-{3,})[ \t]*$",
+        indented=_NEW_PARAGRAPH + r"(?: {4}|\t)[ \t]*+[^\s$\\]",
         comment=r"<!--",
         element=r"<(?P<tag>pre|code|script|style)\b[^<>\n]{0,200}>|\{%-? *(?:highlight|comment)\b",
         role=r"\{math\}`(?P<myst>[^`]{1,2000})`|\$`(?!r )(?P<github>[^`]{1,2000})`\$",
@@ -84,9 +86,9 @@ class MarkdownScanner(Scanner):
     def indented(self, match: re.Match[str]) -> int:
         """Code, unless it continues an item of a list or is a transcript's indented maths."""
         before = self.text[max(match.start() - 2000, 0) : match.start()].rstrip()
-        paragraph = before.rpartition("\n\n")[2].split("\n")
+        paragraph = re.split(r"\n ?\n", before)[-1].split("\n")
         line = self.text[match.start() : self.find("$", match.end()).start]
-        if any(map(_LIST_ITEM.match, paragraph)) or re.search(r"\$[^$]*\\", line):
+        if not before or any(map(_LIST_ITEM.match, paragraph)) or re.search(r"\$[^$]*\\", line):
             self.say(match[0][:-1])
             return match.end() - 1
         return self.find(r"\n(?! {4}|\t)", match.end()).start

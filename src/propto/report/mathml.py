@@ -55,8 +55,10 @@ def _serialise(element: Element) -> str:
     text = re.sub(r"&#x[0-9A-Fa-f]+;", lambda entity: html.unescape(entity[0]), element.text or "")
     if text == "~":  # The converter's \sim is a letter, with no space around it.
         tag, text = "mo", "∼"
-    elif text == "/":
+    elif text in ("/", "|", "‖"):
         attributes |= {"lspace": "0", "rspace": "0"}
+    elif tag == "mi" and "Α" <= text <= "Ω":
+        attributes["mathvariant"] = "normal"
     inside = str(escape(text)) + "".join(_fenced(list(element), tag))
     pairs = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
     return f"<{tag}{pairs}>{inside}</{tag}>"
@@ -68,18 +70,20 @@ def _fenced(children: list[Element], parent: str) -> list[str]:
         return [_serialise(child) for child in children]
     done: list[str] = []
     opened: list[int] = []
-    for position, child in enumerate(children):
+    for child in children:
         bracket = child[0] if child.tag in ("msup", "msub", "msubsup") and len(child) else child
         symbol = html.unescape(bracket.text or "") if bracket.tag == "mo" else ""
         if symbol and symbol in _FIXED:
             bracket.set("stretchy", "false")
+        if symbol == "−" and opened[-1:] == [len(done) - 1]:
+            bracket.set("form", "prefix")
         if symbol in ("(", "[", "{") and bracket is child:
             opened.append(len(done))
         done.append(_serialise(child))
         if symbol in (")", "]", "}") and opened:
             start = opened.pop()
             if any(f"<{tag}" in piece for piece in done[start + 1 : -1] for tag in _TALL):
-                done[start:] = [_grown(done[start:-1], bracket, children[position])]
+                done[start:] = [_grown(done[start:-1], bracket, child)]
     return done
 
 

@@ -80,7 +80,7 @@ def _diagnostic(report: FileReport, step: Step, paint: _Paint) -> Iterator[str]:
             source = paint(f"{line:>{margin}} |", _BLUE) + " " + shown
             if source != previous:
                 yield (previous := source)
-            words = label.text if number == len(rows) else ""
+            words = label.text if number == len(rows) and label.text != step.message else ""
             if words and (other := document.locate(label.span.start).cell) != cell:
                 words += f" (cell {other})"
             colour = _colour(step) if mark == "^" else _BLUE
