@@ -71,7 +71,7 @@ def fate(formula, mutant):
         if verdict is not Verdict.HOLDS:
             return "rejected" if verdict is Verdict.WRONG else "gave an error or NaN"
     same = all(np.allclose(_flat(formula(**x)), _flat(mutant(**x)), 1e-9) for x in calls[::20])
-    return "changed nothing" if same else "survived"
+    return "changed nothing" if calls and same else "survived"
 
 
 def main():

@@ -6,7 +6,7 @@ Each g is clipped, and d never is: a sweep is not reversible, so d need not be s
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from itertools import combinations
+from itertools import combinations, compress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -21,6 +21,7 @@ _MOST_ENTRIES = 8
 _MOST_PROBES = 3
 _MOST_PAIRED = 6
 _STEP = 0.05
+_WIDEST = 1000.0
 
 
 class _Probe(NamedTuple):
@@ -45,6 +46,12 @@ class Statistics:
         with np.errstate(all="ignore"):
             self._entries = Summary({name: pilot[name] for name in updated}, _MOST_ENTRIES)
             self._probes = [x for name in updated for x in self._probes_of(name, pilot[name])]
+            # Without curvature, as under a Pareto law, a slope says nothing of where the mode is.
+            curved = [
+                np.nanquantile(np.append(x, _WIDEST), 0.5) < _WIDEST / 2
+                for x in self._from_densities(pilot)[2]
+            ]
+            self._probes = list(compress(self._probes, curved))
             self._fit_regressions(pilot)
             pivots, terms, widths = self._unscaled(pilot, self._entries(pilot))
             self._pivots, self._terms = Standard.of(pivots), Standard.of(terms)
@@ -82,7 +89,9 @@ class Statistics:
         names = self._entries.names
         self._regressed = [k for k, (name, _) in enumerate(names) if name not in probed]
         held = {name: x for name, x in pilot.items() if name not in self._updated}
-        self._held = Summary(held, _MOST_ENTRIES) if held and self._regressed else None
+        self._held = (
+            Summary(held, _MOST_ENTRIES, extremes=True) if held and self._regressed else None
+        )
         entries = self._entries(pilot)
         predictors = self._predictors(pilot, entries).astype(float)
         gram = predictors @ predictors.T + np.eye(len(predictors))
@@ -97,8 +106,8 @@ class Statistics:
         held = [self._held(state)] if self._held else []
         return np.concatenate([entries, *held, np.ones_like(entries[:1])])
 
-    def _unscaled(self, state: State, entries: Array) -> tuple[Array, Array, list[Array]]:
-        """The pivots, the other statistics, and the conditional widths behind the first pivots."""
+    def _from_densities(self, state: State) -> tuple[list[Array], list[Array], list[Array]]:
+        """A pivot for each probe, the terms of the log joint, and each probe's width."""
         pivots, terms, widths = [], [], []
         if self._log_factors is not None:
             factors = self._log_factors(state, self._updated)
@@ -110,9 +119,14 @@ class Statistics:
                 )
                 rise, fall = (sum(side[k] - factors[k] for k in side) for side in (up, down))
                 # Newton's step over the width of the Laplace approximation.
-                width = 1 / np.sqrt(abs(rise + fall) + 1e-3 * _STEP**2)
+                width = 1 / np.sqrt(abs(rise + fall) + (_STEP / _WIDEST) ** 2)
                 pivots.append((fall - rise) / 2 * width)
                 widths.append(_STEP * width)
+        return pivots, terms, widths
+
+    def _unscaled(self, state: State, entries: Array) -> tuple[Array, Array, list[Array]]:
+        """The same, with the residuals and their products with the predictions."""
+        pivots, terms, widths = self._from_densities(state)
         if self._regressed:
             predicted = self._slopes @ self._predictors(state, entries)
             residuals = entries[self._regressed] - predicted

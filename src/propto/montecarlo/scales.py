@@ -109,7 +109,8 @@ def spaced(count: int, most: int) -> list[int]:
 class Summary:
     """A few standardised rows for some variables: entries, and the mean and spread of them all."""
 
-    def __init__(self, pilot: State, most_entries: int) -> None:
+    def __init__(self, pilot: State, most_entries: int, extremes: bool = False) -> None:
+        self._extremes = extremes
         self._scales = {name: Scale.of(values) for name, values in pilot.items()}
         self._entries = {name: spaced(x[0].size, most_entries) for name, x in pilot.items()}
         self.names: list[tuple[str, str]] = []
@@ -119,6 +120,7 @@ class Summary:
             subjects = [entries[k] for k in self._entries[name]]
             if len(entries) > 1:
                 subjects += [f"the mean of {name}", f"the variation within {name}"]
+                subjects += [f"the least of {name}", f"the largest of {name}"] * extremes
             self.names += [(name, subject) for subject in subjects]
         self.standard = Standard.of(self._raw(pilot))
 
@@ -132,6 +134,7 @@ class Summary:
                 mean = share @ free
                 variance = share @ (free - mean) ** 2
                 rows += [mean, variance**0.25]
+                rows += [free.min(0), free.max(0)] if self._extremes else []
         return np.array(rows, dtype=float)
 
     def __call__(self, state: State) -> Array:

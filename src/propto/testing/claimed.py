@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,14 @@ def claimed_from(returned: Any, shape: tuple[int, ...]) -> Claimed:
     return _Entrywise(returned, shape) if hasattr(returned, "support") else _Joint(returned, shape)
 
 
+def _called(method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    try:
+        return method(*arguments, **keywords)
+    except Exception as error:
+        summary = f"the claimed distribution raised {type(error).__name__}: {error}"
+        raise Finding(Verdict.RAISED, summary) from error
+
+
 def _misfit(what: str, shape: tuple[int, ...]) -> Finding:
     return Finding(Verdict.UNDEFINED, f"the claim is {what}, but the variable has shape {shape}")
 
@@ -86,9 +94,8 @@ class _Entrywise(Claimed):
             raise Finding(Verdict.UNDEFINED, f"the claim has NaN or invalid parameters: {self}")
 
     def draws(self, rng: np.random.Generator, count: int) -> Array:
-        # Inversion would take a search for each draw of some classic distributions.
         if self._classic:
-            return self._distribution.rvs(size=(count, *self.shape), random_state=rng)
+            return _called(self._distribution.rvs, size=(count, *self.shape), random_state=rng)
         return self._distribution.icdf(rng.random((count, *self.shape)))
 
     def log_density(self, values: Array) -> Array:
@@ -130,14 +137,14 @@ class _Joint(Claimed):
 
     def draws(self, rng: np.random.Generator, count: int) -> Array:
         size = (count, *self.shape[:-1]) if self._name == "multinomial" else count
-        found = np.asarray(self._distribution.rvs(size=size, random_state=rng))
+        found = np.asarray(_called(self._distribution.rvs, size=size, random_state=rng))
         if found.size != count * math.prod(self.shape):
             raise _misfit(f"for shape {found.shape[1:]}", self.shape)
         return found.reshape(count, *self.shape)
 
     def log_density(self, values: Array) -> Array:
         if self._name in ("multivariate_normal", "multivariate_t") and len(self.shape) == 1:
-            return self._log(values)
+            return _called(self._log, values)
         return np.array([self._one(x) for x in values])
 
     def _one(self, value: Array) -> Array:

@@ -112,7 +112,7 @@ def _exactly(claims: list[Claim], plan: Plan, rng: np.random.Generator) -> Resul
     points = sum(x.compared for x in agreements)
     if not agreements or (points < FEWEST_POINTS and plan.at is None):
         return None
-    summary = f"would have seen an error of {identity.tolerance:g} in the log density"
+    summary = f"would have seen {identity.tolerance:g} in the log density"
     details = (f"compared with the model's density at {points} points",)
     return Result("", method, Verdict.HOLDS, summary, details, 0, agreement_plot(agreements))
 

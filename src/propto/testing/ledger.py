@@ -12,7 +12,7 @@ from propto.testing.results import ClaimFailed, Finding, Result, Verdict
 
 _RESULTS: deque[Result] = deque(maxlen=10_000)
 _HEADINGS = ("Claim", "Method", "Verdict", "Evidence")
-_WIDEST = (40, 14, 12, 48)
+_WIDEST = (42, 18, 12, 48)
 
 
 def assertion(claim: str, seed: int, check: Callable[[], Result]) -> Result:
