@@ -20,7 +20,7 @@ PRECISION = DESIGN + r"$y \sim N(X\beta, I_n/\phi)$, "
 GAMMA = r"$\phi \sim \text{Gamma}(\nu_0/2, SS_0/2)$"
 COURSE = {
     "normal-gamma regression": PRECISION + r"$\beta \sim N(b_0, (\phi\Phi_0)^{-1})$, " + GAMMA,
-    "g-prior": PRECISION + r"$\beta \sim N(b_0, g (\phi X^T X)^{-1})$, " + GAMMA,
+    "g-prior": PRECISION + r"$\beta \sim N(b_0, (\phi X^T X/g)^{-1})$, " + GAMMA,
     "independent Jeffreys": PRECISION + r"$p(\beta, \phi) \propto 1/\phi$",
     "semi-conjugate regression": DESIGN
     + r"$y \sim N(X\beta, \sigma^2 I)$, $\beta \sim N(m, V)$, $\sigma^2 \sim IG(a, b)$",

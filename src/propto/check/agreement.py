@@ -22,6 +22,8 @@ from propto.verify.compare import Comparison, Trial
 
 MOST_PAIRS = 16
 """Of readings of two lines, in one mode."""
+_WORK = (1_500_000, 200_000)
+"""For one comparison, under the model and under an arbitrary law."""
 _TERMS = ("apply", "moment")
 
 
@@ -210,6 +212,7 @@ class Comparer:
             yield Mode(arrays=True)
         if terms:
             yield Mode("stated")
+        if all(x.tree.has(*_TERMS) for x in (line, other)) or (terms and not anchored):
             yield Mode("abstract")
             if integrals and both:
                 yield Mode("abstract", formal=True)
@@ -265,17 +268,13 @@ class Comparer:
             bounds = [
                 Bound(x.element, *(y and substitute(y, values) for y in x[1:])) for x in bounds
             ]
-            everything = [
-                y for x in self.forms.lines for y in islice(self.forms.of(x, pair.mode), 1)
+            everything = [y for x in self.forms.lines[:40] for y in islice(self.forms.of(x, pair.mode), 1)
             ]
             self._trials[key] = Trial(
                 (pair.left, pair.right, *everything),
                 variables,
                 tuple(bounds),
-                self.seed,
-                positive,
-                tolerance,
-            )
+                self.seed, positive, tolerance, _WORK[pair.mode.terms == "abstract"])
         return self._trials[key]
 
     def _with_settings(self, pair: Pair) -> Pair | None:
@@ -284,12 +283,12 @@ class Comparer:
         one_sided = pair.left.free_symbols ^ pair.right.free_symbols
         both = pair.left.free_symbols & pair.right.free_symbols
         values = {}
-        for key, known in scope.settings.items():
+        sizes = {key: x for key, x in scope.definitions.items() if key in scope.symbols.size_keys}
+        for key, known in (scope.settings | sizes).items():
             setting, symbol = scope.in_force(known, self.forms.chain.position), scope.symbols[key]
             numeric = not setting.uses
             if (
-                key[1]
-                or symbol in (pair.relation.varying or ())
+                (symbol.domain is Domain.SIZE and _is_dimension(symbol, pair)) or key[1] or symbol in (pair.relation.varying or ())
                 or setting.chain is self.forms.chain
             ):
                 continue
@@ -304,7 +303,8 @@ class Comparer:
                     values[symbol] = (
                         value if same else value ** (e.ONE / 2 if setting.squared else 2)
                     )
-        if not values or any(x.domain is Domain.SIZE and _is_dimension(x, pair) for x in values):
+        values = {x: y for x, y in values.items() if not y.free_symbols & set(values) or x in one_sided}
+        if not values:
             return None
         settled = replace(pair, settings=tuple(values.items()))
         return replace(settled, trial=self.trial(settled))

@@ -28,6 +28,7 @@ from propto.reading.probability import LIKELIHOODS
 from propto.reading.scopes import Scope
 from propto.reading.terms import is_density, subject_of, without_log
 
+_LOOK_BACK = 8
 _SMALLEST_LINE = 4
 """In nodes. A shorter line is a small edit away from too many things."""
 
@@ -118,12 +119,26 @@ class Run:
             return Agreement(reason="it is not clear what ∝ varies")
         return self.comparer.agree(line, other, relations[0])
 
+    def settle_reading(self, line: Line, other: Line, agreement: Agreement) -> None:
+        """Keep only the readings that agree, so that the next line cannot lean on another."""
+        pair = agreement.holds
+        if pair and len(line.trees) > 1:
+            forms = self.forms.of(line, pair.mode, pair.relation.view)
+            kept = [tree for form, tree in forms.items() if replace(pair, left=form).compare().holds]
+            if kept and len(kept) < len(line.trees):
+                self.lines = [replace(x, trees=tuple(kept)) if x is line else x for x in self.lines]
+
+    def place(self, line: Line) -> int:
+        return line.number - self.lines[0].number
+
+    def before(self, line: Line) -> list[Line]:
+        return self.lines[max(self.place(line) - _LOOK_BACK, 1) : self.place(line)]
+
     def references(self, line: Line) -> list[Line]:
         """The line before first, then the head, then other formulas for the head."""
         before = [
             x
-            for x in self.lines[1 : self.lines.index(line)]
-            if x.trees and self.forms.of(x, Mode("opaque"), self._view)
+            for x in self.before(line) if x.trees and self.forms.of(x, Mode("opaque"), self._view)
         ]
         found = [*before[-1:], *filter(None, [self.anchor]), *before[-2::-1][:2], *self.earlier]
         return list(dict.fromkeys(found))
@@ -146,7 +161,8 @@ class Run:
         )
 
     def disputed(self) -> bool:
-        return self.uses_model and self.agreeing() < sum(bool(x.trees) for x in self.lines[1:])
+        valued = [x for x in self.lines[1:] if x.trees and self.forms.of(x, Mode(), self._view)]
+        return self.uses_model and self.agreeing() < len(valued)
 
 
 @dataclass
@@ -158,6 +174,20 @@ class Blame:
         for line in self.run.lines[first:]:
             if not self.findings.has(line.side):
                 self._judge(line)
+        self._judge_announced()
+
+    def _judge_announced(self) -> None:
+        """A result stated before its proof is held against the line that the proof ends in."""
+        run, findings = self.run, self.findings
+        last = run.lines[-1]
+        if len(run.lines) < 3 or not findings.is_confirmed(last.side) or not last.trees:
+            return
+        for stated in run.earlier[-1:]:
+            if findings.verdict(stated.side) in (Verdict.GIVEN, Verdict.UNCHECKED) and stated.number == 1:
+                found = run.comparer.agree(stated, last, (run.relations(last, stated) or [Relation()])[0])
+                if found.differs and not self._is_small(stated, last, found.differs[0]):
+                    if mend := self._mend(stated, last, found, Reach.MARK):
+                        findings.wrong(run, stated, last, mend[1], _unsafe(mend[0]))
 
     def _is_bad(self, line: Line) -> bool:
         return not line.is_head and self.findings.is_finding(line.side)
@@ -172,10 +202,14 @@ class Blame:
             return
         references = run.references(line)
         good = [x for x in references if not self._is_bad(x)]
-        for other in good:
+        exact = bool(good) and good[0].is_head and run.relations(line, good[0]) == [Relation()]
+        exact = exact and any(doubts.is_anchored(run.forms, x) for x in run.agree(line, good[0]).differs)
+        for other in (x for x in good if not (exact and x.loose)):
             if agreement := run.agree(line, other):
                 if other is good[0] or not self._slips_by_a_constant(line, good[0], agreement):
                     findings.holds(run, line, other, agreement)
+                    if other.is_head or findings.is_confirmed(other.side):
+                        run.settle_reading(line, other, agreement)
                 return
         for other in (x for x in references if x not in good):
             if run.agree(line, other) and not (
@@ -227,7 +261,7 @@ class Blame:
         run = self.run
         for other in references:
             found = run.agree(line, other)
-            if not found.differs or found.partly and not other.is_head:
+            if not found.differs or found.partly and (not other.is_head or line.tree.has("cases")):
                 continue
             pair = _primary(found)
             open_doubt = self.doubt(line, other, pair)
@@ -237,13 +271,7 @@ class Blame:
             if self._is_small(line, other, pair):
                 continue
             sandwiched = self._is_sandwiched(line, other)
-            reach = (
-                Reach.TERM
-                if sandwiched
-                else Reach.SYMBOL
-                if self._has_stranger(other, pair)
-                else Reach.FACTOR
-            )
+            reach = Reach.SYMBOL if sandwiched or self._has_stranger(other, pair) else Reach.FACTOR
             if other.chain is not line.chain and not sandwiched:
                 reach = (
                     Reach.MARK
@@ -296,11 +324,12 @@ class Blame:
         return doubts.doubt(run.forms, line, other, pair, self.findings.unexplained)
 
     def _is_equation(self, other: Line) -> bool:
-        return other.is_head and not self.run.about_law
+        named = without_log(self.run.head).kind in ("apply", "moment")
+        return other.is_head and not self.run.about_law and not named
 
     def _is_small(self, line: Line, other: Line, pair: Pair) -> bool:
         if doubts.is_anchored(self.run.forms, pair):
-            return False
+            return sum(x.kind in ("symbol", "number") for x in line.tree.walk()) < 2
         if self._is_equation(other) and (
             doubts.CONDITION.search(self.run.chain.before) or self.findings.solving(self.run.chain)
         ):
@@ -326,14 +355,13 @@ class Blame:
 
     def _is_sandwiched(self, line: Line, other: Line) -> bool:
         """Whether the next line returns to the value that this one left."""
-        later = self.run.lines[self.run.lines.index(line) + 1 :][:1]
-        return any(
-            x.trees and self.run.agree(x, other) and not self.run.agree(x, line) for x in later
+        later = self.run.lines[self.run.place(line) + 1 :][:1]
+        return other.chain is line.chain and any(x.trees and self.run.agree(x, other) and not self.run.agree(x, line) for x in later
         )
 
     def _laxer(self, line: Line, other: Line) -> Iterator[tuple[Relation, str]]:
         run = self.run
-        first, *rest = run.relations(line, other)
+        first, *rest = run.relations(line, other) or [Relation(())]
         for relation in rest:
             yield (
                 relation,
@@ -407,11 +435,11 @@ class Blame:
             against = run.agree(line, run.anchor)
             mend = rederived(run.mender, line, _primary(against)) if against.differs else None
         if mend and not certain and not other.is_head:
-            mend = mend._replace(repair=replace(mend.repair, safe=False))
+            mend = _unsafe(mend)
         self.findings.wrong(run, line, other, pair, mend)
 
     def _convict_earlier(self, earlier: Line, line: Line, back: tuple[Mend, Pair]) -> None:
-        mend = back[0]._replace(repair=replace(back[0].repair, safe=False))
+        mend = _unsafe(back[0])
         self.findings.wrong(self.run, earlier, line, back[1], mend)
         self.findings.holds(
             self.run,
@@ -459,6 +487,11 @@ class Blame:
             self.findings.unchecked(line.side, run.chain, reason)
         if line is run.lines[1] and not run.about_law and run.head.kind not in ("apply", "moment"):
             self.findings.note_equation(run.chain, run.head, line.tree)
+
+
+def _unsafe(mend: Mend) -> Mend:
+    """Where either of two lines could be the wrong one, the repair is never applied unseen."""
+    return mend._replace(repair=replace(mend.repair, safe=False))
 
 
 def _primary(found: Agreement) -> Pair:

@@ -14,9 +14,10 @@ from propto.check.wording import plain
 from propto.expr import nodes as e
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute, walk
+from propto.families.table import families_spelt
 from propto.reading.densities import scope_model
-from propto.reading.sizes import UNNAMED
-from propto.reading.terms import names_in
+from propto.reading.lowering import Mode
+from propto.reading.terms import is_density, names_in
 
 CONDITION = re.compile(
     r"\b(set(ting)?|solv\w*|equat(e|ing)|roots?|satisf\w+|if|iff|when(ever)?|requir\w+|must|condition"
@@ -77,7 +78,12 @@ def doubt(
     ):
         return Doubt(f"it fails if {plain(assumed.text)}, but the notes do not say so")
     left, right = symbols_of(pair)
-    if any(x.name.startswith(UNNAMED) for x in left | right):
+    unlimited = {x.variable for y in (pair.left, pair.right) for x in walk(y) if isinstance(x, e.Integral) and not x.lower}
+    if unlimited & (left | right) and not is_anchored(forms, pair):
+        return Doubt("an indefinite integral is not checked")
+    if "d" in {x.name for x in left | right if x.domain is not Domain.SIZE} and forms.scope.reading.lexicon.integrated:
+        return Doubt("a differential outside an integral is not checked")
+    if any(x.name in forms.scope.symbols.sizes.invented for x in left | right):
         if sizes := {
             x for x in left ^ right if x.name in tuple("npdkmNDKMq") and x.domain is not Domain.SIZE
         }:
@@ -86,7 +92,8 @@ def doubt(
                 f"it is not known whose dimension {size} is", f"propto: $x$ has length ${size}$"
             )
     model = scope_model(forms.lowering(pair.mode)).model
-    modelled = {y for x in model.variables for y in (x.symbol, *x.parents, *x.indices)}
+    laws = [x for x in model.variables if x.law.family.draw or x.symbol in right]
+    modelled = {y for x in laws for y in (x.symbol, *x.parents, *x.indices)}
     modelled |= {z for x in modelled for y in (*x.shape, *x.plates) for z in y.free_symbols}
     if is_anchored(forms, pair) and other.is_head:
         return _against_model(forms, pair, left, right, modelled)
@@ -116,8 +123,10 @@ def doubt(
 def _against_model(
     forms: Forms, pair: Pair, left: set[Symbol], right: set[Symbol], modelled: set[Symbol]
 ) -> Doubt | None:
-    if strangers := left - right - modelled:
+    if strangers := (left ^ right) - modelled - {x for x in right if x.name in names_in(forms.head) and is_density(forms.head)}:
         return _unpinned(strangers)
+    if named := _other_family(forms):
+        return Doubt(f"it may be about the {named} law, not the model's")
     relevant = pair.prepared(pair.right).free_symbols
     missing = {
         x
@@ -140,3 +149,13 @@ def _against_model(
     ):
         return Doubt(f"it leaves out {_listed(missing)}, and may be about another model")
     return None
+
+
+def _other_family(forms: Forms) -> str | None:
+    """The family that the words just before name, if f(x) may be its density and not the model's."""
+    if not is_density(forms.head) or forms.head[1].children or forms.head.value[0] != "f":
+        return None
+    words = re.findall(r"([\w-]+) (?:distribution|density|law)", forms.chain.before.lower())
+    named = [(word, found) for word in words if (found := families_spelt(word))]
+    own = {x.law.family for x in scope_model(forms.lowering(Mode())).model.variables}
+    return named[-1][0] if named and own.isdisjoint(named[-1][1]) else None

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
 from propto.notes.layout import latex_of
 from propto.notes.syntax import Node
 from propto.reading.chains import Side
-from propto.reading.terms import MINUS_ONE, is_density, key_of, symbols_in
+from propto.reading.terms import MINUS_ONE, Key, is_density, key_of, symbols_in
 
 _ONE, _TWO = Node("number", "1"), Node("number", "2")
 
@@ -42,8 +42,8 @@ class Editor:
     """Edits of one side. `models` are the lines that it should agree with."""
 
     def __init__(
-        self, side: Side, tree: Node, models: list[tuple[Side, Node]], transpose: str
-    ) -> None:
+        self, side: Side, tree: Node, models: list[tuple[Side, Node]], transpose: str, kinds: Mapping[Key, str]) -> None:
+        self.kinds = kinds
         self.side = side
         self.tree = tree
         self.transpose = transpose
@@ -53,12 +53,16 @@ class Editor:
             node: latex_of(source.items[node.first : node.last])
             for source, model in models
             for node in model.walk()
-            if node.last > node.first and (node.kind == "symbol" or node not in own)
+            if node.first < node.last <= len(source.items) and (node.kind == "symbol" or node not in own)
         }
+        self.parameters = [model for _, model in models[1:] if model.kind in ("div", "mul", "pow")]
         self.foreign |= {x: self.text(x) for x in symbols_in(tree) if x.last > x.first}
 
     def text(self, node: Node) -> str:
         return latex_of(self.side.items[node.first : node.last])
+
+    def is_matrix(self, node: Node) -> bool:
+        return node.kind == "symbol" and self.kinds.get(key_of(node)) == "M"
 
     def token(self, position: int) -> str:
         return self.side.items[position].text if 0 <= position < len(self.side.items) else ""
@@ -69,14 +73,18 @@ class Editor:
             yield node, parent
         if node not in self.shared and node.kind != "symbol":
             skipped = {"law": 2, "sum": 1, "prod": 1, "integral": 1}.get(node.kind, 0)
-            for child in node.children[skipped:]:
+            for child in node.children[skipped:] if node.kind != "relation" else ():
                 yield from self.sites(child, node)
 
     def candidates(self) -> list[Candidate]:
-        makers = (self.signs, self.numbers, self.powers, self.factors, self.symbols, self.terms)
+        makers = (self.signs, self.numbers, self.powers, self.symbols, self.terms, self.factors)
         sites = list(self.sites(self.tree, Node("none")))
         found = [edit for maker in makers for site in sites for edit in maker(*site)]
-        return sorted(found, key=lambda edit: (edit.reach, edit.new not in self.shared))
+        return sorted(found, key=lambda edit: (edit.reach, edit.new not in self.shared, self.is_near(edit) is False))
+
+    def is_near(self, edit: Candidate) -> bool:
+        """Whether it brings in nothing, or only what the other line has and this part lacks."""
+        return set(symbols_in(edit.new)) >= set(symbols_in(edit.old)) and edit.old.kind != "symbol"
 
     def wrapped(self, node: Node, before: str, after: str, tight: bool) -> tuple[Splice, ...]:
         """Text round a node, with brackets if it would not hold together under `tight` binding."""
@@ -138,7 +146,7 @@ class Editor:
         value = int(node.value)
         others = [int(x.value) for x in self.foreign if x.kind == "number" and x.value.isdigit()]
         for new in dict.fromkeys([value - 1, value + 1, *others[:4], *[2] * (value < 6)]):
-            if new > 0 and new != value:
+            if new > (parent.kind == "pow" and parent[1] is node) and new != value:
                 text = f"{{{new}}}" if new > 9 and self.token(node.first - 1) == "^" else str(new)
                 splice = Splice(node.first, node.last, text)
                 yield Candidate(
@@ -151,6 +159,8 @@ class Editor:
             and node[0].first >= node.first
             and node[0].last < node.last
         ):
+            if node.kind == "pow" and node[1] == _TWO and self.is_matrix(node[0]):
+                return  # P² = P is how a projection is used
             what = "power" if node.kind == "pow" else "transpose"
             yield Candidate(
                 Reach.MARK,
@@ -176,6 +186,8 @@ class Editor:
                 (Node("pow", "", (node, MINUS_ONE)), "^{-1}", "an inverse is missing"),
             ):
                 reach = Reach.FACTOR if "inverse" in complaint else Reach.MARK
+                if after == "^2" and self.is_matrix(node):
+                    continue
                 yield Candidate(
                     reach, node, new, self.wrapped(node, "", after, tight=True), complaint
                 )
@@ -193,7 +205,7 @@ class Editor:
                 )
 
     def factors(self, node: Node, parent: Node) -> Iterator[Candidate]:
-        if parent.kind == "mul" and node.kind != "neg":
+        if parent.kind == "mul" and node.kind not in ("neg", "identity"):
             rest = [x for x in parent.children if x is not node]
             numeric = not any(symbols_in(node))
             start = node.first - (self.token(node.first - 1) in ("\\cdot", "\\times"))
@@ -245,7 +257,8 @@ class Editor:
             for factor, text in ((Node("div", "", (_ONE, _TWO)), "\\frac{1}{2}"), (_TWO, "2")):
                 yield self.scaled(Reach.FACTOR, node, parent, factor, text)
             for symbol, text in self.foreign.items():
-                if symbol.kind == "symbol":
+                if symbol.kind == "symbol" or symbol in self.parameters:
+                    text = text if symbol.kind in ("symbol", "pow") or text.startswith("\\frac") else f"({text})"
                     yield self.scaled(Reach.TERM, node, parent, symbol, text)
 
     def scaled(self, reach: Reach, node: Node, parent: Node, factor: Node, text: str) -> Candidate:
@@ -275,6 +288,8 @@ class Editor:
             )
         if node.kind != "symbol":
             return
+        if parent.kind == "div" and parent[0] is node:
+            yield Candidate(Reach.SYMBOL, node, _ONE, (Splice(node.first, node.last, "1"),), "this should be 1")
         everywhere = [x for x in symbols_in(self.tree) if x == node and x.last > x.first]
         for other, text in self.foreign.items():
             if other.kind == "symbol" and key_of(other) != key_of(node):
@@ -288,7 +303,7 @@ class Editor:
                     (Splice(node.first, node.last, text),),
                     f"this should be {text}",
                 )
-                if len(everywhere) > 1 and everywhere[0] is node:
+                if len(everywhere) > 1 and everywhere[0] is node and node not in self.shared:
                     splices = tuple(Splice(x.first, x.last, text) for x in everywhere)
                     yield Candidate(
                         Reach.SYMBOL,

@@ -13,7 +13,6 @@ from propto.check.doubts import Doubt, is_anchored
 from propto.check.lines import Line
 from propto.check.repair import Mend
 from propto.check.results import Kind, Label, Step, Verdict
-from propto.expr.traverse import walk
 from propto.notes.syntax import Node
 from propto.reading.chains import Chain, Side
 from propto.reading.scopes import Reading
@@ -23,8 +22,8 @@ from propto.verify.compare import uses_calculus
 if TYPE_CHECKING:
     from propto.check.blame import Run
 
-_PROOF_BUDGET = 150
-_LARGEST_PROOF = 120
+_PROOF_BUDGET = 60
+_LARGEST_PROOF = 70
 """In nodes: a longer line is only sampled, since a proof changes no verdict."""
 
 
@@ -306,8 +305,6 @@ def _kind_of(side: Side, run: Run | None = None, other: Line | None = None) -> K
 
 
 def _proved(pair: Pair) -> bool:
-    from propto.algebra.proofs import prove_equal
-
     if (
         pair.relation.varying is not None
         or pair.mode.formal
@@ -315,5 +312,9 @@ def _proved(pair: Pair) -> bool:
         or uses_calculus(pair.right)
     ):
         return False
-    small = sum(1 for _ in walk(pair.left, pair.right)) <= _LARGEST_PROOF
-    return small and not pair.trial.positive and prove_equal(pair.left, pair.right, _PROOF_BUDGET)
+    small = pair.left.node_count + pair.right.node_count <= _LARGEST_PROOF
+    if pair.trial.positive or pair.trial.tolerance or not small:
+        return False
+    from propto.algebra.proofs import prove_equal
+
+    return prove_equal(pair.prepared(pair.left), pair.prepared(pair.right), _PROOF_BUDGET)

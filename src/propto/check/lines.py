@@ -250,7 +250,7 @@ class Forms:
 
     def bounds(self, mode: Mode) -> tuple[Bound, ...]:
         lowering = self.lowering(mode)
-        for line in self.lines:
+        for line in self.lines[:40]:
             self.of(line, mode)
         return (*scope_model(lowering).model.bounds, *lowering.bounds)
 

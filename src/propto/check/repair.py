@@ -20,6 +20,8 @@ from propto.reading.chains import Side, read_side
 from propto.reading.definitions import Definition
 from propto.verify.compare import uses_calculus
 
+MOST_SEARCHES = 60
+"""For one chain."""
 MOST_CANDIDATES = 260
 MOST_CANDIDATES_WITH_CALCULUS = 45
 
@@ -38,6 +40,7 @@ class Mend(NamedTuple):
 @dataclass(eq=False)
 class Mender:
     comparer: Comparer
+    searches: int = 0
 
     def editor(self, side: Side, tree: Node, other: Line) -> Editor:
         scope = self.comparer.forms.scope
@@ -59,7 +62,7 @@ class Mender:
         ]
         transpose = "'" if scope.reading.lexicon.prime_transposes else "^\\top"
         transpose = "^T" if "^T" in side.latex else transpose
-        return Editor(side, tree, models or [(side, Node("none")), *declared], transpose)
+        return Editor(side, tree, models or [(side, Node("none")), *declared], transpose, scope.symbols.kinds)
 
     def mend(
         self, line: Line, other: Line, pair: Pair, reach: Reach, beyond: int = 0
@@ -104,6 +107,9 @@ class Mender:
         line: Line | None,
     ) -> Mend | None:
         assert callable(lower)
+        self.searches += 1
+        if self.searches > MOST_SEARCHES:
+            return None
         budget = (
             MOST_CANDIDATES_WITH_CALCULUS
             if uses_calculus(pair.left) and not pair.mode.formal

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from propto.check.blame import Blame, Run
-from propto.check.doubts import Doubt
+from propto.check.doubts import Doubt, is_anchored, symbols_of
 from propto.check.findings import Findings
 from propto.check.lines import Line, density_of, lines_of
 from propto.check.results import Kind, Step, Verdict
 from propto.notes.document import Document
+from propto.notes.syntax import Node
 from propto.notes.vocabulary import ORDERS
 from propto.reading.chains import Chain
-from propto.reading.conventions import spelling_of
+from propto.reading.conventions import forms_of, spelling_of
 from propto.reading.lexicon import ranged_letter
 from propto.reading.scopes import Reading, Scope
-from propto.reading.terms import keys_in
+from propto.reading.terms import MINUS_ONE, keys_in, stem
 
 _JOINING = ("=", ":=", "=:", "\\propto")
 _MOST_EARLIER_MODELS = 2
@@ -152,8 +153,11 @@ def _with_best_conventions(scope: Scope, runs: list[Run]) -> list[Run]:
         disputed = [run for run in runs if run.disputed() and _differs(run)]
         if not disputed:
             break
-        if scope.conventions.stated(law):
+        alike = [x for x in laws if spelling_of(x) == spelling_of(law)]
+        if scope.conventions.stated(law) or any(map(_shows_variance, alike)):
             continue
+        declared = any(x.body in alike for x in scope.declarations.values())
+        disputed = [x for x in disputed if declared or any(y in alike for z in x.lines if z.trees for y in z.tree.walk())]
         for form in scope.conventions.candidates(law)[1:4]:
             other = scope.with_form(spelling_of(law), form)
             if any(_moved(run, other).agreeing() > run.agreeing() for run in disputed[:6]):
@@ -168,10 +172,15 @@ def _with_best_conventions(scope: Scope, runs: list[Run]) -> list[Run]:
     return runs
 
 
+def _shows_variance(law: Node) -> bool:
+    """Nobody writes σ², τ⁻¹ or 1/τ for the precision or the standard deviation of a normal."""
+    normal = any(form.convention == "mean, variance" for form in forms_of(law))
+    squares = [x for x in law[-1].walk() if x.kind == "pow" and x[1] in (MINUS_ONE, Node("number", "2"))]
+    return normal and spelling_of(law)[0] != "d" and any(x[1] != MINUS_ONE or stem(x[0].value) not in ("\\sigma", "\\Sigma") for x in squares) and not any(x.kind == "div" and x[1] in squares for x in law[-1].walk())
+
+
 def _differs(run: Run) -> bool:
     """Whether some line is at odds with a law, as opposed to being merely undecided."""
-    from propto.check.doubts import is_anchored
-
     for line in (x for x in run.lines[1:] if x.trees):
         found = [(x, run.agree(line, x)) for x in run.references(line)[:2]]
         if not any(agreement for _, agreement in found):

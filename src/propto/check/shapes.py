@@ -17,7 +17,7 @@ from propto.expr import nodes as e
 from propto.expr.nodes import ShapeError
 from propto.notes.syntax import Node, NotationError
 from propto.reading.lowering import Misshapen, Mode
-from propto.reading.terms import key_of, names_in, symbols_in
+from propto.reading.terms import is_density, key_of, names_in, subject_of, symbols_in, without_log
 from propto.verify.compare import Trial
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def judge_shape(run: Run, line: Line, findings: Findings) -> None:
         "takes (" in str(error)
         and len(line.tree.value) > 0
         and _is_common(node)
-        or _all_pinned(run, node)
+        or (_all_pinned(run, node) and _is_on_topic(run, line, node))
     )
     mend = _mended(run, line, mode, findings, certain)
     if mend or certain:
@@ -70,6 +70,14 @@ def _is_common(law: Node) -> bool:
     )
 
 
+def _is_on_topic(run: Run, line: Line, node: Node) -> bool:
+    """A general rule quoted in passing reuses letters; a step of the derivation does not."""
+    if is_density(without_log(run.head)):
+        return not run.about_law or all(subject_of(x) for x in run.head[0].children)
+    before = [x for x in run.references(line) if not x.is_head and run.forms.of(x, Mode())]
+    return any(names_in(node) <= names_in(x.tree) for x in before[:1])
+
+
 def _all_pinned(run: Run, node: Node) -> bool:
     """Whether the model or the prose fixes the shape of every symbol in it."""
     scope = run.scope
@@ -77,6 +85,7 @@ def _all_pinned(run: Run, node: Node) -> bool:
     if run.scope.model is None or getattr(run.scope.model, "problems", None):
         return False
     known = names_in(*(x.body for x in scope.declarations.values()))
+    known |= {k[0] for (x, _), y in scope.definitions.items() if x in known for k in y[0].uses}
     known |= {x.symbol.value for x in scope.facts if x.kinds}
     known |= {
         x

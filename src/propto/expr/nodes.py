@@ -121,6 +121,11 @@ class Expr:
             return (_union(inside) - {self.variable}) | _union(outside)
         return _union(self.children)
 
+    @cached_property
+    def node_count(self) -> int:
+        """As if nothing were shared: the cost of printing it with its definitions filled in."""
+        return 1 + sum(child.node_count for child in self.children)
+
     def __hash__(self) -> int:
         return self._hash
 

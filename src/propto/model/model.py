@@ -98,6 +98,11 @@ class Model:
             raise ModelError(f"the model has a cycle: {path}", by_symbol[cycle[0]].line) from None
         object.__setattr__(self, "variables", tuple(by_symbol[symbol] for symbol in order))
 
+    def _repr_markdown_(self) -> str:
+        from propto.model.statements import model_latex
+
+        return f"$$\n{model_latex(self)}\n$$"
+
     def __getitem__(self, symbol: Symbol) -> Variable:
         return {variable.symbol: variable for variable in self.variables}[symbol]
 

@@ -216,7 +216,7 @@ class _Cleaner:
                 if name == "vmatrix":
                     self.emit("\\rvert", token)
             return
-        if name in ("array", "alignat", "alignedat") or (name == "aligned" and self.peek() == "["):
+        if name in ("array", "alignat", "alignedat") or (self.peek() == "[" and self.peek(1) in ("t", "b", "c") and self.peek(2) == "]"):
             self.argument(*("[]" if self.peek() == "[" else "{}"))
         before = self.out[-1].text if self.out else ""
         enclosed = name == "array" and before in ("(", "[", "\\{", "\\lvert")

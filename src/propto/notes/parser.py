@@ -123,6 +123,8 @@ class _Parser:
             return False
         if text == "\\lvert":
             return self.bars_ahead() == 1
+        if self.open_bar and self.texts[self.position - 1] in words.NAMED_OPERATORS:
+            return False
         count = self.bars_ahead()
         return bool(self.open_bar) or count % 2 == 1 or (count == 2 and self.peek(1) in _BARS)
 

@@ -179,6 +179,9 @@ def bare_law(notation: Notation, tree: Node) -> Node | None:
     bracket = factors.pop(0) if factors and is_bracket(factors[0]) else NONE
     if not bracket and not families_spelt(_spelling(name)):
         raise NotationError(f"`{_spelling(name)}` is not a law that propto knows")
+    members = bracket[0][0] if bracket and bracket[0].kind == "group" else bracket and bracket[0]
+    if members.kind == "list" and members[-2].value == "\\dots" and members[0].kind == "number" and "U" in name:
+        return tree.become("law", "DiscreteUniform", NONE, NONE, members[0], notation.read(members[-1]))
     law = _law(notation, tree, name, lower, bracket and bracket[0])
     if not factors:
         return law

@@ -110,9 +110,36 @@ def _least_squares(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str]
     return None
 
 
+def _fitted(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str] | None:
+    """ŷ is the mean at the estimates, and ε̂ is what it leaves of y."""
+    name = stem(node.value)
+    residual = name in ("\\epsilon", "\\varepsilon")
+    for declaration in lowering.scope.declarations.values():
+        law = declaration.body
+        if node.value != f"\\hat{{{name}}}" or not declaration.is_law or law[0].kind != "symbol" or len(law.children) < 3:
+            continue
+        if (residual or law[0].value == name) and law[2].kind in ("mul", "add") and len(node.children) == len(law[0].children):
+            for letter, index in zip(law[0].children, node.children, strict=True):
+                env = env.bind(key_of(letter), lowering.lower(index, env))
+            fitted = lowering.lower(_at_estimates(law[2]), env)
+            if residual:
+                return lowering.lower(law[0], env) - fitted, f"{node.value} is the residual"
+            return fitted, f"{node.value} is the fitted value"
+    return None
+
+
+def _at_estimates(mean: Node) -> Node:
+    if mean.kind == "symbol":
+        letter, _, label = mean.value.partition("_")
+        greek = letter in ("\\alpha", "\\beta", "\\theta")
+        return mean.become("symbol", f"\\hat{{{letter}}}{_}{label}", *mean.children) if greek else mean
+    return mean.holding(*map(_at_estimates, mean.children))
+
+
 ASSUMPTIONS: tuple[Callable[[Lowering, Node, Env], tuple[Expr, str] | None], ...] = (
     _sample_mean,
     _least_squares,
+    _fitted,
 )
 
 

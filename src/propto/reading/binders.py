@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from propto.expr import nodes as e
 from propto.expr.nodes import Domain, Expr, Shape, Symbol
-from propto.expr.traverse import fresh, substitute, transform
+from propto.expr.traverse import fresh, substitute, transform, walk
 from propto.notes.syntax import Node, NotationError
-from propto.reading.terms import key_of, members, subject_of
+from propto.reading.terms import key_of, keys_in, members, subject_of
 
 if TYPE_CHECKING:
     from propto.reading.lowering import Env, Handler, Lowering
@@ -20,7 +20,11 @@ _SERIES = {"sum": e.Sum, "prod": e.Product, "max": e.Maximum}
 def _series(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:
     key, table = key_of(node[0]), lowering.symbols
     lower, upper = (lowering.lower(x, env) if x else None for x in node.children[1:3])
-    if key[0] in table.indices or key[0] == "\\iota" or upper and not lower:
+    if key[0] == "\\iota":
+        taken = {name for name, _ in (*table.keys, *(x for x, _ in env.values))} - table.indices
+        letter = next((x for x in "jkl" if x not in taken and (x, 0) not in keys_in(node)), key[0])
+        index = Symbol(letter, Domain.INDEX, levels=upper)
+    elif key[0] in table.indices or upper and not lower:
         upper = upper or table.levels(key[0])
         whole = table.levels(key[0]) if upper == e.INFINITY else upper
         index = Symbol(
@@ -32,7 +36,9 @@ def _series(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Exp
         index = fresh(index, *(value for _, value in env.values))
     body = lowering.lower(node[3], env.bind(key, index), want)
     if upper is None and node.kind == "sum":
-        return _integral_of(lowering, index, body, None, None)
+        return _integral_of(lowering, index, body, None, None, summed=True)
+    if node.kind == "stack" and upper:
+        return e.Stack(index, body, upper)
     return _SERIES[node.kind](index, body, lower or e.ONE, upper or e.INFINITY)
 
 
@@ -59,13 +65,20 @@ def _integral(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> E
         raise NotationError("the region of an integral is not understood")
     if not variable.is_scalar:
         limits = [None, None]
+    if node.value == "\\mathbb{R}" and variable.domain is Domain.REAL:
+        limits = [-e.INFINITY, e.INFINITY]
     return _integral_of(lowering, variable, lowering.lower(node[3], inner, want), *limits)
 
 
 def _integral_of(
-    lowering: Lowering, x: Symbol, body: Expr, lower: Expr | None, upper: Expr | None
-) -> Expr:
+    lowering: Lowering, x: Symbol, body: Expr, lower: Expr | None, upper: Expr | None, summed: bool = False) -> Expr:
+    support = next((y for y in lowering.bounds if y.element == x), None)
+    if support and any(lowering.origins.get(y) for y in walk(body)):  # a density is zero outside it
+        lower = support.lower if lower in (None, -e.INFINITY) and support.lower else lower
+        upper = support.upper if upper in (None, e.INFINITY) and support.upper else upper
     if not lowering.mode.formal or x.plates:
+        if x.domain.discrete and summed and lower and upper:
+            return e.Sum(x, body, lower, upper)
         return e.Integral(x, body, lower, upper)
     # Any linear functional will do, so take one with two nodes: only a true identity survives it.
     nodes = replace(x, name=f"{x.name}'", plates=(e.as_expr(2),))
@@ -181,6 +194,7 @@ def _at(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:
 
 HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(_SERIES, _series),
+    "stack": _series,
     "integral": _integral,
     "derivative": _derivative,
     "at": _at,

@@ -121,7 +121,7 @@ def _densities(chain: Chain) -> Iterator[Declaration]:
                 x.symbol.value for x in subjects
             ):
                 yield from found
-        elif not labelled and (chain.head.value != "f" or given) and not what.has("relation"):
+        elif not labelled and (chain.head.value not in ("f", "P", "Pr") or given) and not what.has("relation"):
             normalised = "\\propto" not in chain.relations[:number]
             normalised = normalised and bool(names_in(side.tree) & names_in(what) or given)
             yield Declaration(subjects, side.tree, chain, number, given, normalised)
@@ -251,6 +251,9 @@ class Ledger:
             and not new.is_law
         ):
             return True
+        siblings = {y for x in new.names if x in self._current for y in self._current[x].names}
+        if siblings & names_in(*new.given):
+            return True
         if below & (mentioned | {name.swapcase() for name in mentioned}):
             return True
         if stem(new.names[0]) not in (*_DATA, "z", "Z") and (
@@ -289,8 +292,8 @@ class Ledger:
     def _follows_from(self, olds: list[Declaration], new: Declaration, mentioned: set[str]) -> bool:
         """Whether it restates the law of symbols that have one, or is their marginal."""
         parents = set().union(*map(self._parents, olds))
-        known = set(self._current).union(*map(self._parents, self._current.values()))
-        strangers = {x for x in mentioned - known if x not in self.definitions and x != "\\pi"}
+        known = set(self._current).union(*map(self._parents, self.declarations[-40:]))
+        strangers = {x for x in mentioned - known if x not in self.definitions and x != "\\pi" and not x.startswith(("\\hat", "\\bar"))}
         averaged = bool(parents & set(self._current) - mentioned - set(new.names))
         if new.chain.sides[new.side].relation == "\\sim":
             stated = (

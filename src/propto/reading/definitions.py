@@ -113,7 +113,7 @@ def solved_for(definition: Definition, unknown: Key) -> Definition | None:
         return None
     value = definition.head
     value = Node("pow", "", (value, Node("number", "2"))) if definition.squared else value
-    while not ((subject := subject_of(body)) and not subject.transform):
+    while not ((subject := subject_of(body)) and not subject.transform and subject.key == unknown):
         place = next(k for k, x in enumerate(body.children) if unknown in keys_in(x))
         others = body.children[:place] + body.children[place + 1 :]
         if not (value := _undone(body, place, others, value)):

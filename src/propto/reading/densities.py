@@ -126,6 +126,8 @@ def _refer(
     name, value = entry, entry
     if entry.kind == "relation":
         name, value = entry[0], entry[1]
+        if any(x.value in lowering.scope.declarations and x.value.isupper() for x in value.walk()):
+            return None
     subject = subject_of(name)
     if subject and lowering.mode.look_alikes and (meant := lowering.look_alike(subject.symbol)):
         subject = subject._replace(symbol=meant)

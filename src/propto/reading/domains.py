@@ -32,6 +32,11 @@ def solve_domains(
     return domains
 
 
+def positive_in(density: Node, names: list[str], kinds: Mapping[Key, str]) -> Iterator[tuple[Key, Domain]]:
+    """The variables of a density such as 1/θ that would make it negative if they were."""
+    return ((key_of(x), y) for _, x, y in _positive(density, kinds) if x.value in names)
+
+
 def _from_law(node: Node, conventions: Conventions, kinds: Mapping[Key, str]) -> Evidence:
     law = with_variate(node)
     fitting = [
@@ -45,6 +50,10 @@ def _from_law(node: Node, conventions: Conventions, kinds: Mapping[Key, str]) ->
     if not fitting:
         return
     family = fitting[0].family
+    if family.name == "Uniform" and law[2].kind == "number":
+        yield from (("parameter", x, y) for _, x, y in _positive(law[3], kinds))
+        if law[0].kind == "symbol":
+            yield "variate", law[0], Domain.UNIT if law[3].value == "1" else Domain.POSITIVE
     slots = family.variates if isinstance(family, JointFamily) else (family.variate,) * 9
     for entry, slot in zip(members(law[0]) if law[0] else (), slots, strict=False):
         if subject := subject_of(entry):
@@ -63,13 +72,17 @@ def _positive(node: Node, kinds: Mapping[Key, str], sums: bool = False) -> Evide
     if node.kind == "symbol":
         kind = kinds.get(key_of(node), "S")
         yield "positive", node, Domain.POSITIVE_DEFINITE if kind == "M" else Domain.POSITIVE
+    elif node.kind == "array":
+        yield "positive", Node("symbol", node.value, (node[0],)), Domain.POSITIVE
+    elif node.kind in ("stack", "repeated") or (node.kind == "call" and node.value == "diag"):
+        yield from _positive(node[-1], kinds, sums)
     elif node.kind == "mul":
         factors = factors_of(node)
         flanks = {x[0] for x in factors if x.kind == "transpose"}
         for factor in factors:
             if factor not in flanks and (not flanks or kinds.get(key_of(factor)) != "C"):
                 yield from _positive(factor, kinds, sums)
-    elif node.kind in ("div", "root", "kron") or (node.kind == "add" and sums):
+    elif node.kind in ("div", "root", "kron", "tuple") or (node.kind == "add" and sums):
         for child in node.children:
             yield from _positive(child, kinds, sums)
     elif node.kind == "pow" and (

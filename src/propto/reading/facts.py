@@ -39,8 +39,8 @@ _SHAPES = [
         rf"{_LIST}{_IS}(?P<words>{_FILLER}){_BY}(?P<more>(?: [\w-]+){{0,3}})",
         rf"{_LIST} \({_BY}\)",
         rf"{_LIST},? (?:is |are )?(?:an? {_FILLER})?(?:of|has|have|with) (?:size|dimensions?|shape) {_BY}",
-        rf"{_LENGTH}[- ](?:dimensional |variate |vectors? )(?P<words>{_FILLER}){_LIST}",
-        rf"{_LIST}{_IS}{_FILLER}{_LENGTH}[- ](?:dimensional|vectors?)",
+        rf"{_LENGTH}(?:[- ]dimensional|-variate|-vectors?) (?P<words>{_FILLER}){_LIST}",
+        rf"{_LIST}{_IS}{_FILLER}{_LENGTH}(?:[- ]dimensional|[- ]vector)",
         rf"{_LIST},? (?:(?:is|are) (?:an? )?{_FILLER}|each )?(?:of|has|have) (?:length|dimension) {_LENGTH}",
         rf"{_LIST} (?:holds|contains|collects) (?:the )?{_LENGTH} [a-z]",
         rf"{_LENGTH} \w+ in the vector {_LIST}",
@@ -70,6 +70,8 @@ _RANGES = {
 
 def _named(listed: str, read: ReadText) -> Iterator[Node]:
     for text in re.findall(r"\$([^$]+)\$", listed):
+        if re.search(r"<|\\[lg]eq", text):
+            return  # "a matrix of rank $r ≤ n$, $B$ is …"
         for entry in members(read(re.split(r"=|\\in\b|>|\\sim", text)[0])):
             if (subject := subject_of(entry)) and not subject.transform:
                 yield subject.symbol

@@ -24,7 +24,7 @@ _SYMBOL: Kinds = frozenset("SCM")
 _KIND = {(False, False): "S", (True, False): "C", (False, True): "R", (True, True): "M"}
 _TIMES = {"CR": "M", "RC": "S", "MM": "M", "MC": "C", "RM": "R"}
 _TIMES |= {"S" + kind: kind for kind in _ANY} | {kind + "S": kind for kind in _ANY}
-_MATRIX_LETTERS = ("\\Sigma", "\\Lambda", "\\Omega", "\\Phi", "\\Psi")
+_MATRIX_LETTERS = ("\\Sigma", "\\Lambda", "\\Omega")
 
 
 class _Conflict(Exception):
@@ -55,6 +55,7 @@ def _is_capital(name: str) -> bool:
     return letter[:1].isupper() and not letter.startswith("math")
 
 
+@lru_cache(maxsize=4096)
 def has_matrices(tree: Node) -> bool:
     return any(
         node.bold
@@ -82,6 +83,7 @@ class KindSolver:
         self.kinds: dict[Key, Kinds] = {}
         self.formulas: dict[Key, list[Node]] = {}
         self._up: dict[Node, Kinds] = {}
+        self._settled: set[tuple[Node, Kinds]] = set()
         self._changed: list[Key] = []
 
     def possible(self, node: Node) -> Kinds:
@@ -123,6 +125,9 @@ class KindSolver:
         allowed &= self.possible(node)
         if not allowed:
             raise _Conflict
+        if (node, allowed) in self._settled:
+            return
+        self._settled.add((node, allowed))
         if is_keyed(node):
             key = key_of(node)
             current = self.kinds.get(key, _SYMBOL)
@@ -158,11 +163,13 @@ class KindSolver:
             self._narrow(node, allowed)
             while self._changed:
                 affected = {x: None for key in self._changed for x in self.formulas.get(key, ())}
-                self._changed, self._up = [], {}
+                changed, self._changed = set(self._changed), []
+                self._up = {x: y for x, y in self._up.items() if changed.isdisjoint(keys_in(x))}
+                self._settled = {x for x in self._settled if changed.isdisjoint(keys_in(x[0]))}
                 for formula in affected:
                     self._narrow(formula, _ANY)
         except _Conflict:
-            self.kinds, self._up = saved, {}
+            self.kinds, self._up, self._settled = saved, {}, set()
             return False
         return True
 
@@ -197,8 +204,10 @@ def solve_kinds(formulas: list[Node], facts: Iterable[Fact]) -> dict[Key, str]:
         elif node.kind == "kron":
             solver.prefer(node[0], "CMR")
             solver.prefer(node[1], "CMR")
-        elif node.kind == "law" and node[1] and node[0]:
-            solver.prefer(node[0], "CM")
+        elif node.kind == "law":
+            for part, pattern in signatures(node)[0].parts:
+                if pattern == "k1" or (node[1] and part is node[0]):
+                    solver.prefer(part, "CM")
     _by_custom(solver, [x for formula in formulas for x in formula.walk()], nodes)
     return {key: next(k for k in "SCM" if k in kinds) for key, kinds in solver.kinds.items()}
 
@@ -213,8 +222,9 @@ def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -
         if node.kind == "transpose" and node[0].kind == "add":
             capitals = all(_is_capital(x.value) for x in symbols_in(node[0]))
             solver.prefer(node[0], "M" if capitals else "C")
+    barred = {y for x in nodes if x.kind == "bars" for y in factors_of(x[0]) if _is_capital(y.value)}
     for symbol in symbols:
-        if stem(symbol.value) in _MATRIX_LETTERS[:3]:
+        if stem(symbol.value) in _MATRIX_LETTERS or symbol in barred:
             solver.prefer(symbol, "M")
     for _ in range(2):
         for node in nodes:
@@ -241,9 +251,11 @@ def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -
         plain = by_name.get((stem(symbol.value), len(symbol.children)))
         if plain and symbol.value.startswith("\\hat") and "S" not in solver.possible(plain):
             solver.prefer(symbol, "".join(solver.possible(plain)))
-    for symbol in sorted(
-        symbols,
-        key=lambda x: (_is_capital(x.value), stem(x.value) in ("\\beta", "w", "\\theta", "\\mu")),
+    for symbol in symbols:  # those that no formula ties to a vector need no propagation
+        key = key_of(symbol)
+        if all(not has_matrices(x) and all("S" in solver.kinds.get(y, "S") for y in keys_in(x)) for x in solver.formulas.get(key, ())) and "S" in solver.kinds.get(key, "S"):
+            solver.kinds[key] = frozenset("S")
+    for symbol in sorted(symbols, key=lambda x: (_is_capital(x.value), stem(x.value) in ("\\beta", "w", "\\theta", "\\mu")),
     ):
         solver.prefer(symbol, "S")
     for symbol in symbols:

@@ -110,7 +110,7 @@ class Lexicon:
         for chain in chains:
             if letter := ranged_letter(chain):
                 ranged[chain.formula].add(letter)
-                if letter not in "nNp":
+                if letter not in "nNp" or chain.sides[1].latex.rstrip("\\} ").split(",")[-1].strip()[:1] == "N":
                     self.indices.add(letter)
         for chain in chains:
             self._learn_head(chain)
@@ -129,6 +129,8 @@ class Lexicon:
             for base, letters in _subscripts(target):
                 if chain.relations[0] == "\\sim":
                     self.indexed_by[base].update(set(letters) & _OFTEN_INDICES)
+                    if len(letters) == 2 and set(letters) <= {*_OFTEN_INDICES, *"ijdnm"}:
+                        self.indices.update(letters)
             if target.kind == "scripts" and target[1] and target[1].value.isdigit():
                 self.labelled.add((name, target[1].value))
         if head.kind == "product" and len(head.children) == 2 and is_bracket(head[1]):
@@ -175,5 +177,5 @@ class Lexicon:
                 applied.update(
                     id(peel(group))
                     for factor, group in zip(node.children, node.children[1:], strict=False)
-                    if plain_name(factor) or factor.kind == "operator"
+                    if is_bracket(peel(group)) and (plain_name(factor) or factor.kind == "operator")
                 )

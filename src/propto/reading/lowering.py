@@ -22,6 +22,9 @@ from propto.reading.terms import MINUS_ONE, Key, is_density, key_of, subject_of
 
 MOST_EXPANSION = 25
 """How deep definitions may be nested."""
+MOST_NODES = 5000
+"""In a definition with all others filled in; a larger one is left as a symbol."""
+_OPPOSITES = ({"<", "\\geq"}, {">", "\\leq"}, {"=", "\\neq"})
 _COMPARISONS = {"=": "=", "\\neq": "!=", "<": "<", "\\leq": "<=", ">": "<", "\\geq": "<="}
 
 
@@ -173,6 +176,8 @@ class Lowering:
                 value = self.sized(body, inner, want)
             except (NotationError, ShapeError):
                 continue
+            if value.node_count > MOST_NODES:
+                return None
             if value.shape.matches(want) or definition.key not in self.symbols.keys:
                 return value
         return None
@@ -292,6 +297,8 @@ def _condition(lowering: Lowering, node: Node, env: Env, _: Shape | None = None)
 
 def _cases(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:
     result: Expr = e.ZERO / e.ZERO
+    if len(node.children) == 4 and node[1].children == node[3].children and {node[1].value, node[3].value} in _OPPOSITES:
+        node = node.holding(*node.children[:3], Node("none"))
     for value, condition in reversed(
         list(zip(node.children[::2], node.children[1::2], strict=True))
     ):
@@ -320,7 +327,7 @@ def _constant(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> E
 
 def _transpose(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:
     value = lowering.lower(node[0], env, want and want.transposed)
-    listed = node[0].kind == "tuple"  # (a, b)ᵀ is how a column is written in a line of text
+    listed = node[0].kind in ("tuple", "array")  # (a, b)ᵀ is how a column is written in a line of text
     return value if listed else value.T
 
 

@@ -107,9 +107,8 @@ def product_of(factors: list[Expr]) -> Expr:
     try:
         return multiply_all(factors)
     except ShapeError:
-        for start in (
-            k for k, x in enumerate(factors) if k and x.shape.rows == e.ONE and not x.is_scalar
-        ):
+        rows = [k for k, x in enumerate(factors) if k and x.shape.rows == e.ONE and not x.is_scalar]
+        for start in reversed(rows):
             for end in range(start + 1, len(factors)):
                 if factors[end].shape.cols == e.ONE and not factors[end].is_scalar:
                     inner = multiply_all(factors[start : end + 1])
@@ -126,6 +125,10 @@ def _identity(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> E
 
 
 def _filled(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:
+    if node.kind == "repeated":
+        if want is None:
+            raise Unsized
+        return e.Filled(lowering.lower(node[0], env), want.rows)
     entry = e.Number(Fraction(node.value))
     if node[0]:
         return e.Filled(entry, *(lowering.symbols.size(x) for x in node.children if x))
@@ -184,6 +187,7 @@ HANDLERS: dict[str, Handler] = {
     "mul": _multiply,
     "identity": _identity,
     "filled": _filled,
+    "repeated": _filled,
     "matrix": _blocks,
     "norm": _norm,
     "inner": _inner,

@@ -10,11 +10,14 @@ from propto.expr.traverse import walk
 from propto.model.model import Model, ModelError
 from propto.notes.document import Document
 from propto.notes.load import parse_document
+from propto.notes.syntax import NONE, Node
+from propto.reading.declarations import Declaration
+from propto.reading.recursions import with_first_members
 from propto.reading.chains import Chain
 from propto.reading.densities import scope_model
 from propto.reading.lowering import Lowering
 from propto.reading.scopes import Reading, Scope
-from propto.reading.terms import is_density
+from propto.reading.terms import Subject, is_density, names_in, subject_of
 
 
 def read_model(source: str | Document, observed: Iterable[str] = ()) -> Model:
@@ -36,6 +39,7 @@ def read_model(source: str | Document, observed: Iterable[str] = ()) -> Model:
             "no model is stated: write each law with \\sim, as in $y \\sim N(\\mu, 1)$"
         )
     _refuse_second_laws(reading)
+    _declare_thresholds(reading, wanted)
     scope = Scope(reading, [x for x in reading.chains[:end] if _states_model(reading, x)], 0)
     lowering = Lowering(scope, ledger.declarations[0].chain.position)
     built = scope_model(lowering)
@@ -44,17 +48,34 @@ def read_model(source: str | Document, observed: Iterable[str] = ()) -> Model:
         raise ModelError(
             getattr(problem, "message", None) or f"in the law of {name}, {problem}", line
         )
-    _refuse_loose_ends(built.model)
-    variables = tuple(built.variables.values())
+    variables, started = with_first_members(reading, built.variables)
+    _refuse_loose_ends(Model(variables))
+    _refuse_unused_definitions(scope, Model(variables))
     return Model(
         variables,
-        _observed(built.model, wanted),
-        tuple(dict.fromkeys(_assumptions(lowering, built.model))),
+        _observed(Model(variables), wanted), (*dict.fromkeys(_assumptions(lowering, built.model)), *started),
     )
 
 
 def _line(reading: Reading, chain: Chain) -> int:
     return reading.notes.document.locate(chain.sides[-1].span.start).line
+
+
+def _declare_thresholds(reading: Reading, observed: list[str]) -> None:
+    """Observed y_i = I(z_i > 0) has a law of its own: Bernoulli, with that probability."""
+    ledger = reading.ledger
+    for name, known in ledger.definitions.items():
+        head, body = known[0].head, known[0].bodies[0]
+        binary = body.kind == "cases" and {x.value for x in body.children[::2]} == {"0", "1"}
+        if python_name(name) in map(python_name, observed) and (binary or body.kind == "indicator"):
+            if binary:
+                true = body[0].value == "1"
+                body = Node("indicator", "", (body[1],))
+                body = body if true else Node("add", "", (Node("number", "1"), Node("neg", "", (body,))))
+            law = Node("law", "Bernoulli", (head, NONE, body))
+            ledger.definitions[name] = []
+            ledger.declarations.append(Declaration((Subject(head),), law, known[0].chain, 1))
+    ledger.declarations.sort(key=lambda declaration: declaration.chain.position)
 
 
 def _states_model(reading: Reading, chain: Chain) -> bool:
@@ -99,6 +120,18 @@ def _refuse_second_laws(reading: Reading) -> None:
         first = [x for x in ledger.declarations if x.chain.position < start]
         if first[-1].chain.formula == second.chain.formula or start - first[-1].chain.position <= 2:
             raise ModelError(f"{second.names[0]} is given two laws", _line(reading, second.chain))
+
+
+def _refuse_unused_definitions(scope: Scope, model: Model) -> None:
+    """A definition that is skipped would turn a function of unknowns into a constant."""
+    constants = {x.name.removesuffix("^2") for x in model.constants}
+    for chain in scope.chains:
+        subject = subject_of(chain.head)
+        if subject and subject.symbol.value in constants and chain.relations[:1] in (["="], [":="]):
+            body = chain.sides[1]
+            if body.problem or names_in(body.tree) & set(scope.declarations):
+                problem = body.problem or "it does not fit the laws that use it"
+                raise ModelError(f"in the definition of {subject.symbol.value}, {problem}", _line(scope.reading, chain))
 
 
 def _refuse_loose_ends(model: Model) -> None:

@@ -286,6 +286,7 @@ def _moment(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     query.given |= (
         held - leaves if any(x.symbol not in held for x in random) or not random else set()
     )
+    query.given |= {lowering.symbols[name, 0] for name in lowering.held - named if name in lowering.scope.constants}
     query.targets = [x.symbol for x in random if x.symbol not in query.given]
     lawless = {x.name for x in used} & (
         lowering.symbols.averaged - set(built.variables) - {x.name for x in query.given}
@@ -295,7 +296,9 @@ def _moment(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     if measure and not named & set(built.variables):
         return None
     value = _moment_of(node, values, lambda body: expectation(lowering, body, query.given))
-    origin = Origin("guess" if query.guessed or query.members or named else "model")
+    # With nothing after a bar, the mean of a parameter may be the prior's or the posterior's.
+    ambiguous = not conditions.children and not set(query.targets) <= set(built.leaves)
+    origin = Origin("guess" if query.guessed or query.members or named or ambiguous else "model")
     return lowering.named(
         node.value, substitute(value, {x: y for x, y in query.values.items() if x != y}), origin
     )

@@ -122,6 +122,18 @@ def _written_out(whole: Node, kind: str, parts: list[Node]) -> Node:
     raise NotationError("the pattern that the dots continue is not clear")
 
 
+def written_list(first: Node, last: Node) -> Node | None:
+    """`a, …, a` and `τ_1², …, τ_p²` as vectors."""
+    whole = spanning("repeated", "", first, last)
+    if first == last:
+        return whole.holding(first)
+    ends: set[tuple[Node, Node]] = set()
+    body = _generalised(first, last, ends)
+    if not body or len(ends) != 1 or first.kind == "number" or next(iter(ends))[0].value != "1":
+        return None
+    return whole.become("stack", "", _COUNTER, *ends.pop(), body)
+
+
 def _generalised(first: Node, last: Node, ends: set[tuple[Node, Node]]) -> Node | None:
     if first == last:
         return first

@@ -111,7 +111,10 @@ class Scope:
     origins: dict[Expr, Any] = field(default_factory=dict)
 
     def with_form(self, spelling: str, form: Form) -> Scope:
-        return replace(self, chosen={**self.chosen, spelling: form}, model=None)
+        other = replace(self, chosen={**self.chosen, spelling: form}, model=None)
+        if form.slots == next(iter(self.conventions.candidates(Node("law", spelling, (NONE,) * (2 + len(form.slots)))))).slots:
+            other.__dict__.update({x: getattr(self, x) for x in ("_inherited", "_sorted", "formulas", "symbols")})
+        return other
 
     @cached_property
     def earlier(self) -> Scope | None:
@@ -242,7 +245,7 @@ class Scope:
 
     def _accepted(self, new: Definition, known: dict[Key, list[Definition]]) -> Definition | None:
         """The definition as it can be used: turned round if its head is random; None if circular."""
-        if new.setting or (new.optional and new.key in known):
+        if new.setting or (new.optional and new.key in known) or new.key in self._variables:
             return None
         name = new.key[0]
         declared = names_in(*(x.body for x in self.declarations.values()))
@@ -269,7 +272,19 @@ class Scope:
             random = {key[0] for key in reached} & set(self.declarations)
             if not random or len(new.uses) > 1:
                 return None
-        return None if any(set(x.names) & {key[0] for key in reached} for x in users) else new
+        below = {name for x in users for name in x.names}
+        for _ in self.declarations:
+            below |= {name for name, x in self.declarations.items() if names_in(x.body) & below}
+        return None if below & {key[0] for key in reached} else new
+
+    @cached_property
+    def _variables(self) -> set[Key]:
+        """Arguments of functions and variables of integration: x = … only solves for them."""
+        nodes = [y for x in self.chains for side in x.sides for y in side.tree.walk()]
+        entries = [x[0] for x in nodes if x.kind == "integral"]
+        entries += [x.head[0][0] for x in self.chains if x.head.kind == "apply" and len(x.head[0].children) == 1]
+        found = {key_of(x) for x in entries if x.kind == "symbol" and len(x.value) == 1}
+        return {key for key in found if key[0].islower() and key[0] not in self.declarations}
 
     @cached_property
     def _used(self) -> frozenset[Key]:

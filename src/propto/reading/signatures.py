@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from propto.families.family import JointFamily
@@ -23,6 +24,7 @@ def _all(pattern: str, *nodes: Node) -> tuple[tuple[Node, str], ...]:
     return tuple((node, pattern) for node in nodes if node)
 
 
+@lru_cache(maxsize=16384)
 def signatures(node: Node) -> list[Signature]:
     """The alternatives for any node but a symbol or a product."""
     parts = node.children
@@ -71,6 +73,8 @@ def signatures(node: Node) -> list[Signature]:
             return [Signature("11", _all("", *parts))]
         case "element":
             return [Signature("11", _all("", *parts))]
+        case "stack" | "repeated":
+            return [Signature("d1", _all("11", parts[-1]))]
         case "identity":
             return [Signature("dd")]
     return [Signature("xy", _all("", *parts))]

@@ -18,9 +18,7 @@ Dimensions: TypeAlias = tuple[Node, Node]
 
 _SCALAR: Dimensions = (ONE, ONE)
 _SAMPLE_SIZES = ("n", "N", "T", "m")
-_DIMENSIONS = ("p", "d", "k", "D", "K", "M", "q", "m", "n", "N", "r", "s")
-UNNAMED = "\\ell_"
-"""How the name of a size that the notes do not name begins."""
+_DIMENSIONS = ("p", "d", "k", "D", "K", "M", "q", "m", "n", "N")
 
 
 class _Mismatch(Exception):
@@ -35,6 +33,8 @@ class Sizes:
     plates: dict[Key, tuple[Node, ...]] = field(default_factory=dict)
     guessed: dict[str, str] = field(default_factory=dict)
     """Sizes matched to a dimension by custom alone, with that assumption in words."""
+    invented: set[str] = field(default_factory=set)
+    """Letters made up for sizes that the notes never name."""
     _parents: dict[Node, Node] = field(default_factory=dict)
     _apart: list[Dimensions] = field(default_factory=list)
     _fresh: int = 0
@@ -93,6 +93,11 @@ class Sizes:
             return self._product(node)
         if node.kind == "array":
             return node[0], self.shape((node.value, 1))[0]
+        if node.kind == "stack":
+            self.infer(node[3])
+            return node[2], ONE
+        if node.kind == "tuple" and len(node.children) > 1 and all(map(self._is_entry, node.children)):
+            return Node("number", str(len(node.children))), ONE
         if node.kind == "identity":
             size = node[0] or self.unknown()
             return size, size
@@ -202,7 +207,7 @@ def _find_plates(sizes: Sizes, formulas: list[Node], nodes: list[Node]) -> None:
         sizes.ranges.setdefault(letter, counts.most_common(1)[0][0])
 
     def visit(node: Node, bound: Mapping[str, Node], explicit: bool) -> None:
-        if node.kind in ("sum", "prod") and node[2].kind == "symbol" and node[2].value != "\\infty":
+        if node.kind in ("sum", "prod", "stack") and node[2].kind == "symbol" and node[2].value != "\\infty":
             bound = {**bound, node[0].value: node[2]}
         if node.kind == "symbol" and node.children:
             limited = [bound.get(x.value) if not x.children else None for x in node.children]
@@ -258,23 +263,38 @@ def _name_unknowns(sizes: Sizes, formulas: list[Node], taken: Collection[str]) -
     long = {*map(sizes.find, lengths)}
     long |= {rows for rows, cols in shapes.values() if cols not in (ONE, rows)}
     uses = Counter(map(sizes.find, [*lengths, *(x for shape in shapes.values() for x in shape)]))
-    unnamed = sorted(
-        (x for x in uses if x.kind == "unknown"), key=lambda x: (x not in long, -uses[x])
-    )
+    unnamed = sorted((x for x in uses if x.kind == "unknown"), key=lambda x: (x not in long, -uses[x]))
+    reserved = {*taken, *sizes.ranges, *_parameters(formulas, taken)}
+    used = names_in(*formulas, *uses) | reserved
     for number, size in enumerate(unnamed):
-        letters = _SAMPLE_SIZES if size in long else _DIMENSIONS
-        if size.value.startswith(("range", "levels")) and size.value.split()[1] != "i":
-            letters = (size.value[-1].upper(), *("K" * size.value.startswith("levels")), "m", "n")
+        letters = _customary(sizes, size, size in long)
         beside, anywhere = _letters_near(sizes, size, formulas)
-        usable = [x for x in letters if x not in taken and x not in sizes.ranges]
-        options = [x for free in (beside, anywhere) for x in usable if x in free]
-        sizes._parents[size] = Node(
-            "symbol", options[0] if options else f"{UNNAMED}{{{number + 1}}}"
-        )
+        options = [x for free in (beside, anywhere) for x in letters if x in free - reserved]
+        name = next(iter(options or [x for x in letters if x not in used]), f"n_{{{number + 10}}}")
+        sizes._parents[size] = Node("symbol", name)
+        used.add(name)
         if options:
             owner = next((key[0] for key, shape in shapes.items() if shape[0] == size), None)
-            text = f"{owner} has {options[0]} rows" if owner else f"an index runs to {options[0]}"
-            sizes.guessed.setdefault(options[0], text)
+            sizes.guessed.setdefault(name, f"{owner} has {name} rows" if owner else f"an index runs to {name}")
+        else:
+            sizes.invented.add(name)
+
+
+def _customary(sizes: Sizes, size: Node, long: bool) -> tuple[str, ...]:
+    runners = [letter for letter, limit in sizes.ranges.items() if sizes.find(limit) == size]
+    if "i" in runners or not runners:
+        return _SAMPLE_SIZES if long else _DIMENSIONS
+    labels = {name for name, count in sizes.plates if count}
+    own = [x.upper() for x in runners if len(x) == 1 and x not in labels and x != "z"]
+    return (*own, "m", "n") if own else ("K", "k", "J")
+
+
+def _parameters(formulas: list[Node], taken: Collection[str]) -> set[str]:
+    """The constants of the model's laws. Only n is both, as in a prior with variance σ²/n."""
+    laws = [x for x in formulas if x.kind == "law" and names_in(x[0]) & set(taken)]
+    first = {x[0]: x for x in reversed(laws)}.values()
+    arguments = [y for x in first for y in x.children[2:]]
+    return names_in(*arguments) - {"n"} | {x.value for x in arguments if x.kind == "symbol"}
 
 
 def _letters_near(sizes: Sizes, size: Node, formulas: list[Node]) -> tuple[set[str], set[str]]:

@@ -12,10 +12,10 @@ from propto.notes.syntax import Node, NotationError
 from propto.reading.conventions import Conventions
 from propto.reading.declarations import Declaration
 from propto.reading.definitions import Definition
-from propto.reading.domains import solve_domains
+from propto.reading.domains import positive_in, solve_domains
 from propto.reading.facts import Fact
 from propto.reading.kinds import has_matrices, solve_kinds
-from propto.reading.sizes import UNNAMED, Sizes, solve_sizes
+from propto.reading.sizes import Sizes, solve_sizes
 from propto.reading.terms import Key, is_density, key_of, members, subject_of, symbols_in
 
 _MATRIX_DOMAINS = (Domain.POSITIVE_DEFINITE, Domain.SYMMETRIC)
@@ -66,7 +66,7 @@ class Symbols:
             case "neg":
                 return Neg(self.size(node[0]))
             case "unknown":
-                return Symbol(f"{UNNAMED}{{{node.value.split()[-1]}}}", Domain.SIZE)
+                return Symbol(f"n_{{{node.value.split()[-1]}}}", Domain.SIZE)
         raise NotationError("a size is not a whole number or a letter")
 
     def shape(self, key: Key) -> Shape:
@@ -149,6 +149,12 @@ def solve_symbols(
                     and key[0] not in declarations
                 ):
                     domains[key] = Domain.COUNT
+    for declaration in (x for x in declarations.values() if not x.is_law):
+        domains = dict(positive_in(declaration.body, declaration.names, kinds)) | domains
+    for subject in subjects:  # x is a value of X
+        value = subject.key[0].lower(), subject.key[1]
+        if len(value[0]) == 1 and value[0] not in declarations and subject.key in domains:
+            domains[value] = domains[subject.key]
     targets = [y for x in nodes if is_density(x) for y in members(x[0])]
     return Symbols(
         kinds,

@@ -63,7 +63,7 @@ def members(node: Node) -> tuple[Node, ...]:
     return (node,)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=32768)
 def keys_in(node: Node) -> frozenset[Key]:
     own = [key_of(node)] if node.kind in ("symbol", "apply") else []
     own += [(node.value, 1)] if node.kind == "array" else []
@@ -78,6 +78,7 @@ def symbols_in(node: Node) -> Iterator[Node]:
     return (x for x in node.walk() if x.kind == "symbol")
 
 
+@lru_cache(maxsize=4096)
 def stem(name: str) -> str:
     """The letter under the accents and scripts: β for `\\hat{\\beta}_0`."""
     name = re.split(r"[_^'#(]", name)[0]

@@ -20,7 +20,7 @@ from propto.emit.sections import Writer, inline
 from propto.expr.build import log
 from propto.expr.counterparts import Sympy
 from propto.expr.names import python_name
-from propto.expr.nodes import Named, Symbol
+from propto.expr.nodes import Expr, Named, Symbol
 from propto.expr.symbolic import Bridge, latex_name
 from propto.expr.traverse import expand_names, substitute
 from propto.model.model import Model, Variable

@@ -179,17 +179,19 @@ class Calculus:
             return None
         if weight is None:
             return signs[0], fit.log_mass
-        standard, weights = rules.cubature(math.prod(shape))
-        offsets = standard.reshape(len(standard), *(1,) * frame.depth, -1, 1)
-        inner = at(fit.mean + (fit.root @ offsets)[..., 0])
         event = 0 if body.is_scalar else 2
-        values = frame.spread(self.value(body, inner), len(standard), event)
-        one, other = np.tensordot(weights, values, 1)
-        scale = np.tensordot(abs(weights[0]), abs(values), 1)
-        if (abs(one - other) > limits.CONVERGED * scale).mean() > 0.2:
-            return None
         improper = (0 * fit.log_mass).reshape(fit.log_mass.shape + (1,) * event)
-        return without_residue(one, scale, limits.CANCELLED_CALCULUS) + improper, np.zeros(())
+        for degree in (3, 5):
+            standard, weights = rules.cubature(math.prod(shape), degree)
+            offsets = standard.reshape(len(standard), *(1,) * frame.depth, -1, 1)
+            inner = at(fit.mean + (fit.root @ offsets)[..., 0])
+            values = frame.spread(self.value(body, inner), len(standard), event)
+            one, other = np.tensordot(weights, values, 1)
+            scale = np.tensordot(abs(weights[0]), abs(values), 1)
+            largest = scale.max((-2, -1), keepdims=True) if event else scale
+            if (abs(one - other) > limits.CONVERGED * largest).mean() <= 0.02:
+                return without_residue(one, scale, limits.CANCELLED_CALCULUS) + improper, np.zeros(())
+        return None
 
     def _quadrature(
         self, x: Symbol, body: Expr, weight: Expr | None, lower: Array, upper: Array, frame: Frame

@@ -67,6 +67,7 @@ class Trial:
     positive: bool = False
     tolerance: float = 0.0
     """A wider one than rounding error, for sides that hold rounded decimals."""
+    work: int = limits.MOST_WORK
     _worlds: dict[int, World] = field(default_factory=dict)
 
     def world(self, ladder: int) -> World:
@@ -109,7 +110,7 @@ class Trial:
             unclear += int(((gaps > agree) & (gaps <= differ)).sum())
             if failing and witness is None:
                 witness = ladder
-            if quick and (failing or not agreeing):
+            if quick and (failing or not agreeing or (numerical and agreeing > _FEWEST_POINTS)):
                 break
         if witness is not None:
             example = None if quick else self._example(left, right, (SMALLEST, witness))
@@ -120,7 +121,7 @@ class Trial:
 
     def _gaps(self, left: Expr, right: Expr, world: World) -> Array:
         """The relative difference at each point; NaN where it is undefined."""
-        world.frame.work[0] = 0
+        world.frame.work[0] = self.work
         with np.errstate(all="ignore"):
             if not left.is_scalar:
                 return self._matrix_gaps(evaluate(left, world), evaluate(right, world), world)
@@ -132,7 +133,8 @@ class Trial:
             log, other_log = log.astype(float), other_log.astype(float)
             sign, other_sign = sign.astype(float), other_sign.astype(float)
             zero, other_zero = log == -np.inf, other_log == -np.inf
-            defined = (log < np.inf) & (other_log < np.inf) & ~np.isnan(sign * other_sign)
+            defined = (log < limits.LARGEST_LOG) & (other_log < limits.LARGEST_LOG)
+            defined &= ~np.isnan(sign * other_sign) & (zero | (log > -limits.LARGEST_LOG))
             signs = sign * other_sign
             if self.varying is not None:
                 first = self._first_of_group(np.isfinite(ratio), world)

@@ -33,6 +33,7 @@ class HasFrame(Protocol):
 
 def evaluate(node: Expr, world: HasFrame) -> Array:
     """The value at each point: shape (points,) or (points, rows, cols)."""
+    world.frame.work[0] = max(world.frame.work[0], world.points * limits.WORK_A_POINT)
     with np.errstate(all="ignore"):
         result = value(node, world.frame)
     return np.broadcast_to(result, (world.points, *(() if node.is_scalar else result.shape[-2:])))
@@ -40,6 +41,7 @@ def evaluate(node: Expr, world: HasFrame) -> Array:
 
 def evaluate_log(node: Expr, world: HasFrame) -> Array:
     """The log of a scalar's absolute value at each point."""
+    world.frame.work[0] = max(world.frame.work[0], world.points * limits.WORK_A_POINT)
     with np.errstate(all="ignore"):
         return np.broadcast_to(signed_log(node, world.frame)[1], (world.points,))
 
@@ -184,8 +186,9 @@ def _factors(node: n.Mul, frame: Frame) -> tuple[list[Expr], list[Array], Array 
         if matrix is None:
             matrix, rows = right, factor.shape.rows  # type: ignore[assignment]
             continue
-        scale = abs(matrix) @ abs(right)
-        matrix = without_residue(matrix @ right, scale, frame.arithmetic.cancelled)
+        left, matrix = matrix, matrix @ right
+        if frame.entries <= limits.FEW_ENTRIES:
+            matrix = without_residue(matrix, abs(left) @ abs(right), frame.arithmetic.cancelled)
         if rows == n.ONE and factor.shape.cols == n.ONE:
             runs.append(matrix[..., 0, 0])
             matrix = None

@@ -32,15 +32,16 @@ class Frame:
     """The number of batch axes."""
     entries: int = 1
     """The product of their lengths."""
-    work: list[int] = field(default_factory=lambda: [0])
+    work: list[int] = field(default_factory=lambda: [limits.MOST_WORK])
+    """What is left of the budget, shared by all the frames of a world."""
     values: dict[Expr, Array] = field(default_factory=dict)
     logs: dict[Expr, SignedLog] = field(default_factory=dict)
 
     def bind(self, variable: Symbol, value: Array, axis: int | None = None) -> Frame:
         """A frame in which the variable has a value, with a new batch axis of length `axis`."""
         entries = self.entries * (axis or 1)
-        self.work[0] += entries
-        if entries > limits.MOST_ENTRIES or self.work[0] > limits.MOST_WORK:
+        self.work[0] -= entries
+        if entries > limits.MOST_ENTRIES or self.work[0] < 0:
             raise limits.Undecided("its sums and integrals take too much work")
         depth = self.depth + (axis is not None)
         inner = Frame(

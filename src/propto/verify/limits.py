@@ -18,13 +18,19 @@ CANCELLED = 3e-13
 CANCELLED_CALCULUS = 1e-9
 CONVERGED = 5e-7
 """How far a quadrature rule may be from the same rule on half the nodes."""
+LARGEST_LOG = 1e7
+"""Beyond this the rounding error of a logarithm would hide a slip."""
 SINGULAR = 1e10
 """The condition number above which an inverse is not trusted."""
 
+FEW_ENTRIES = 400
+"""Beyond this a batch lies under an integral, which looks for cancellation itself."""
 MOST_ENTRIES = 3_000_000
 """In any one array."""
-MOST_WORK = 40_000_000
+MOST_WORK = 4_000_000
 """Entries computed under sums and integrals, in one world."""
+WORK_A_POINT = 20_000
+"""The least that a world of many points is allowed."""
 MOST_TERMS = 20_000
 """In one finite sum or product."""
 MOST_DIMENSIONS = 40

@@ -67,7 +67,7 @@ def _sinh_grid(centre: Array, width: Array, count: int, reach: float) -> tuple[A
 
 def _onto_interval(u: Array, lower: Array, upper: Array) -> tuple[Array, Array]:
     """A map of the real line onto (lower, upper), and the log of its slope."""
-    below, above = np.isfinite(lower).all(), np.isfinite(upper).all()
+    below, above = not np.isinf(lower).any(), not np.isinf(upper).any()
     if below and above:
         log_share, log_rest = -np.logaddexp(0, -u), -np.logaddexp(0, u)
         length = upper - lower
@@ -118,11 +118,11 @@ def fit_gaussian(log_integrand: LogIntegrand, size: int, depth: int) -> Gaussian
 
 
 @cache
-def cubature(size: int) -> tuple[Array, Array]:
-    """Two rules for the standard normal, one after the other, each exact to degree five.
+def cubature(size: int, degree: int) -> tuple[Array, Array]:
+    """Two rules for the standard normal, one after the other, each exact to degree 3 or 5.
 
     They agree on a polynomial of that degree, and on little else. The first is Stroud's rule with
-    2d² + 1 nodes; the second is its rotation, or in one dimension a longer Gauss rule.
+    2d or 2d² + 1 nodes; the second is its rotation, or in one dimension a longer Gauss rule.
     """
     eye = np.sqrt(3) * np.eye(size)
     pairs = [
@@ -134,11 +134,15 @@ def cubature(size: int) -> tuple[Array, Array]:
     weights = np.array(
         [1 + size * (size - 7) / 18, *[(4 - size) / 18] * (2 * size), *[1 / 36] * len(pairs)]
     )
+    if degree == 3:
+        points, weights = np.sqrt(size / 3) * np.array([*eye, *-eye]), np.full(2 * size, 0.5 / size)
     if size == 1:
         longer, other = np.polynomial.hermite_e.hermegauss(4)
         second, other = longer[:, None], other / other.sum()
     else:
         rotation = np.linalg.qr(np.random.default_rng(size).normal(size=(size, size)))[0]
         second, other = points @ rotation, weights
+        if degree == 3:  # another radius too, or a function of |x| alone would pass
+            second, other = np.array([np.zeros(size), *1.25 * second]), np.array([0.36, *0.64 * other])
     both = np.array([[*weights, *0 * other], [*0 * weights, *other]])
     return np.concatenate([points, second]), both

@@ -154,3 +154,16 @@ def test_text_stays_text(load):
 def test_an_integral_is_refused():
     with pytest.raises(EmitError, match="integral"):
         formula_module("", [Function("f", "", {"v": e.Integral(c, exp(-(c**2)) * a)})])
+
+
+def test_an_export_may_share_a_routines_name(load):
+    module = load(formula_module("", [Function("least_squares", "", {"v": beta_hat})]))
+    assert module.least_squares(X=np.eye(3, 2), Y=[1, 2, 3]) == pytest.approx([1, 2])
+
+
+def test_a_results_conditions_are_checked(load):
+    module = load(formula_module("", [Function("f", "", {"v": SSE}, positive=(n - p, X.T * X))]))
+    with pytest.raises(ValueError, match="needs n - p > 0"):
+        module.f(X=np.eye(2), Y=[1, 2])
+    with pytest.raises(ValueError, match="positive definite; check X"):
+        module.f(X=np.ones((3, 2)), Y=[1, 2, 4])

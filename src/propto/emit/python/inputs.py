@@ -101,7 +101,7 @@ def _size_words(size: Expr, scope: Scope) -> str:
 def _check(symbol: Symbol, scope: Scope, inputs: Inputs) -> None:
     name, axes = scope.code(symbol).text, shape_words(symbol, scope)
     inputs.required[name] = "ArrayLike" if axes else "float"
-    shape = f"shape ({', '.join(axes)})" if axes else "a number"
+    shape = f"shape {listed(axes)}" if axes else "a number"
     domain = "labels" if symbol.domain is Domain.INDEX else _domain(symbol)
     inputs.documentation.append(f"{name}: {shape}" + ("" if domain == "real" else f", {domain}"))
     quoted = [x if x.isdigit() else f'"{x}"' for x in axes]

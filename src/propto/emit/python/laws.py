@@ -19,7 +19,7 @@ from propto.families.family import Family, Law
 NOISE = "#noise"
 
 _CALLS = {
-    f.TRUNCATED_NORMAL: "draw_truncated_normal(rng, {0} + np.zeros({size}), {1}, {2}, {3})",
+    f.TRUNCATED_NORMAL: "draw_truncated_normal(rng, each({0}, {size}, 0), {1}, {2}, {3})",
     f.CAUCHY: "{0} + {1} * rng.standard_cauchy({size})",
     f.LAPLACE: "rng.laplace({0}, {1}, {size})",
     f.LOGISTIC: "rng.logistic({0}, {1}, {size})",
@@ -44,11 +44,11 @@ _CALLS = {
     f.GEOMETRIC_FAILURES: "rng.geometric({0}, {size}) - 1.0",
     f.NEGATIVE_BINOMIAL: "1.0 * rng.negative_binomial({0}, {1}, {size})",
     f.DISCRETE_UNIFORM: "1.0 * rng.integers({0}, {1}, {size}, endpoint=True)",
-    f.CATEGORICAL: "1 + draw_position(rng, {0} + np.zeros((*{size}, 1)))",
+    f.CATEGORICAL: "1 + draw_position(rng, each({0}, {size}))",
     f.MULTINOMIAL: "1.0 * rng.multinomial(np.int64({0}), {1}, {size})",
-    f.DIRICHLET: "draw_dirichlet(rng, {0} + np.zeros((*{size}, 1)))",
-    f.WISHART: "draw_wishart(rng, {0}, {1} + np.zeros((*{size}, 1, 1)))",
-    f.INVERSE_WISHART: "draw_inverse_wishart(rng, {0}, {1} + np.zeros((*{size}, 1, 1)))",
+    f.DIRICHLET: "draw_dirichlet(rng, each({0}, {size}))",
+    f.WISHART: "draw_wishart(rng, {0}, each({1}, {size}, 2))",
+    f.INVERSE_WISHART: "draw_inverse_wishart(rng, {0}, each({1}, {size}, 2))",
 }
 
 

@@ -56,12 +56,17 @@ def _mentioned(tree: ast.AST) -> set[str]:
 def assemble(summary: str, definitions: Iterable[list[str]]) -> str:
     """The definitions, then the runtime routines that they need, under their imports."""
     bodies = ["\n".join(row for line in lines for row in _wrapped(line)) for lines in definitions]
-    names, runtime = _mentioned(ast.parse("\n".join(bodies))), _runtime()
+    tree, runtime = ast.parse("\n".join(bodies)), _runtime()
+    names = _mentioned(tree)
     needed: set[str] = set()
     while missing := names.intersection(runtime) - needed:
         needed |= missing
         names.update(*(runtime[name][1] for name in missing))
     routines = [source for name, (source, _) in runtime.items() if name in needed]
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef) and node.name in needed:  # the export keeps its name
+            bodies = [re.sub(rf"(?<!def )(?<![\w.]){node.name}\(", r"_\g<0>", x) for x in bodies]
+            routines = [re.sub(rf"(?<![\w.]){node.name}\(", r"_\g<0>", x) for x in routines]
     aliases = [x for x in routines if not x.startswith(("def ", "class "))]
     head = [docstring(summary), "from __future__ import annotations"]
     head += filter(None, [*(_imports(group, names) for group in _IMPORTS), "\n".join(aliases)])

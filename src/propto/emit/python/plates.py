@@ -116,7 +116,11 @@ def _offset(index: Expr, size: Expr, scope: Scope) -> Code:
     if isinstance(index, Symbol) and not scope.lookup(index):
         return _positions(index, scope, first=0)
     source = index.base if isinstance(index, n.Indexed) else index
-    code = scope.code(index - 1)
+    match index:
+        case n.Add((Symbol() as position, n.Neg(n.Number(lag)))):
+            code = scope.code(position - (lag + 1))
+        case _:
+            code = scope.code(index - 1)
     if isinstance(source, Symbol) and source.domain is Domain.INDEX:
         return code
     if isinstance(index, n.Add):  # a neighbour, which a case leaves unused at the ends

@@ -11,7 +11,7 @@ from dataclasses import replace
 from propto.emit.python import printing
 from propto.emit.python.arrays import CHAIN, CHAINS, Axes, Binding, Code
 from propto.emit.python.module import indented, runtime_names
-from propto.emit.python.terms import Routine, SumByLabel, on_plate
+from propto.emit.python.naming import describe
 from propto.expr import nodes as n
 from propto.expr.names import python_name
 from propto.expr.nodes import Expr, Symbol
@@ -105,7 +105,7 @@ class Scope:
                 if isinstance(node, n.Named)
                 else _VIEW.fullmatch(code.text)
             ):
-                code = self.assign(_describe(node), code)
+                code = self.assign(describe(node), code)
             self._values[node] = code
         return self._values[node]
 
@@ -126,24 +126,3 @@ class Scope:
 def dimensions(symbol: Symbol) -> tuple[Expr, ...]:
     """The lengths of the axes of the symbol's array."""
     return (*symbol.plates, *(size for size in symbol.shape if size != n.ONE))
-
-
-def _describe(node: Expr) -> str:
-    """A name for a value that the derivation leaves unnamed, such as `sum_y`."""
-    if isinstance(node, n.Named):
-        return python_name(node.name)
-    while isinstance(node, n.Neg):
-        node = node.operand
-    if isinstance(node, Symbol):
-        return python_name(node.name)
-    words = {n.Sum: "sum", SumByLabel: "total", n.Maximum: "max", n.Pow: "power", n.Add: "term"}
-    word = words.get(type(node), "factor")
-    if isinstance(node, Routine | n.Call):
-        word = node.fields[0].rpartition(".")[2]
-    sources = [
-        x.name
-        for x in walk(node)
-        if isinstance(x, n.Named) or (isinstance(x, Symbol) and not on_plate(x))
-    ]
-    count = 1 if isinstance(node, n.Binder | Routine) else 2
-    return "_".join([word, *(python_name(x).rstrip("_") for x in sources[:count])])

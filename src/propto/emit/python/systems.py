@@ -167,7 +167,7 @@ class Systems:
         targets, left_over = as_targets(right, grams)
         terms = [x.times(multiply_all((basis.T, *x.chain))) for x in left_over]
         for gram, target in zip(grams, targets, strict=True):
-            rotated = n.Mul((self._half(gram, matrix), basis))
+            rotated: Expr = n.Mul((self._half(gram, matrix), basis))
             alone = len(_same_weight(grams, gram, self.lowering.varying)) == 1
             if gram.design and alone and rotated.shape.rows != ONE:
                 rotated = routine_like(rotated, "reorthogonalised", rotated)

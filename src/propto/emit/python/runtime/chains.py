@@ -10,6 +10,11 @@ from propto.emit.python.runtime.checks import require
 from propto.families.draws import Array, draw_dirichlet
 
 
+def each(value: Any, size: tuple[int, ...], rank: int = 1) -> Array:
+    """A parameter of this rank, repeated for each draw."""
+    return np.asarray(value + np.zeros(size + (1,) * rank))
+
+
 def normals(rng: np.random.Generator, size: tuple[int, ...]) -> Array:
     return rng.standard_normal(size)
 
