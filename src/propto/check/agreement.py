@@ -268,13 +268,18 @@ class Comparer:
             bounds = [
                 Bound(x.element, *(y and substitute(y, values) for y in x[1:])) for x in bounds
             ]
-            everything = [y for x in self.forms.lines[:40] for y in islice(self.forms.of(x, pair.mode), 1)
+            everything = [
+                y for x in self.forms.lines[:40] for y in islice(self.forms.of(x, pair.mode), 1)
             ]
             self._trials[key] = Trial(
                 (pair.left, pair.right, *everything),
                 variables,
                 tuple(bounds),
-                self.seed, positive, tolerance, _WORK[pair.mode.terms == "abstract"])
+                self.seed,
+                positive,
+                tolerance,
+                _WORK[pair.mode.terms == "abstract"],
+            )
         return self._trials[key]
 
     def _with_settings(self, pair: Pair) -> Pair | None:
@@ -288,7 +293,9 @@ class Comparer:
             setting, symbol = scope.in_force(known, self.forms.chain.position), scope.symbols[key]
             numeric = not setting.uses
             if (
-                (symbol.domain is Domain.SIZE and _is_dimension(symbol, pair)) or key[1] or symbol in (pair.relation.varying or ())
+                (symbol.domain is Domain.SIZE and _is_dimension(symbol, pair))
+                or key[1]
+                or symbol in (pair.relation.varying or ())
                 or setting.chain is self.forms.chain
             ):
                 continue
@@ -303,7 +310,9 @@ class Comparer:
                     values[symbol] = (
                         value if same else value ** (e.ONE / 2 if setting.squared else 2)
                     )
-        values = {x: y for x, y in values.items() if not y.free_symbols & set(values) or x in one_sided}
+        values = {
+            x: y for x, y in values.items() if not y.free_symbols & set(values) or x in one_sided
+        }
         if not values:
             return None
         settled = replace(pair, settings=tuple(values.items()))

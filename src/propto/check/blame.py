@@ -124,7 +124,9 @@ class Run:
         pair = agreement.holds
         if pair and len(line.trees) > 1:
             forms = self.forms.of(line, pair.mode, pair.relation.view)
-            kept = [tree for form, tree in forms.items() if replace(pair, left=form).compare().holds]
+            kept = [
+                tree for form, tree in forms.items() if replace(pair, left=form).compare().holds
+            ]
             if kept and len(kept) < len(line.trees):
                 self.lines = [replace(x, trees=tuple(kept)) if x is line else x for x in self.lines]
 
@@ -137,8 +139,7 @@ class Run:
     def references(self, line: Line) -> list[Line]:
         """The line before first, then the head, then other formulas for the head."""
         before = [
-            x
-            for x in self.before(line) if x.trees and self.forms.of(x, Mode("opaque"), self._view)
+            x for x in self.before(line) if x.trees and self.forms.of(x, Mode("opaque"), self._view)
         ]
         found = [*before[-1:], *filter(None, [self.anchor]), *before[-2::-1][:2], *self.earlier]
         return list(dict.fromkeys(found))
@@ -183,8 +184,13 @@ class Blame:
         if len(run.lines) < 3 or not findings.is_confirmed(last.side) or not last.trees:
             return
         for stated in run.earlier[-1:]:
-            if findings.verdict(stated.side) in (Verdict.GIVEN, Verdict.UNCHECKED) and stated.number == 1:
-                found = run.comparer.agree(stated, last, (run.relations(last, stated) or [Relation()])[0])
+            if (
+                findings.verdict(stated.side) in (Verdict.GIVEN, Verdict.UNCHECKED)
+                and stated.number == 1
+            ):
+                found = run.comparer.agree(
+                    stated, last, (run.relations(last, stated) or [Relation()])[0]
+                )
                 if found.differs and not self._is_small(stated, last, found.differs[0]):
                     if mend := self._mend(stated, last, found, Reach.MARK):
                         findings.wrong(run, stated, last, mend[1], _unsafe(mend[0]))
@@ -203,7 +209,9 @@ class Blame:
         references = run.references(line)
         good = [x for x in references if not self._is_bad(x)]
         exact = bool(good) and good[0].is_head and run.relations(line, good[0]) == [Relation()]
-        exact = exact and any(doubts.is_anchored(run.forms, x) for x in run.agree(line, good[0]).differs)
+        exact = exact and any(
+            doubts.is_anchored(run.forms, x) for x in run.agree(line, good[0]).differs
+        )
         for other in (x for x in good if not (exact and x.loose)):
             if agreement := run.agree(line, other):
                 if other is good[0] or not self._slips_by_a_constant(line, good[0], agreement):
@@ -261,7 +269,9 @@ class Blame:
         run = self.run
         for other in references:
             found = run.agree(line, other)
-            if not found.differs or found.partly and (not other.is_head or line.tree.has("cases")):
+            if not found.differs or (
+                found.partly and (not other.is_head or line.tree.has("cases"))
+            ):
                 continue
             pair = _primary(found)
             open_doubt = self.doubt(line, other, pair)
@@ -313,8 +323,7 @@ class Blame:
         if self._is_equation(other) and not doubts.is_anchored(run.forms, pair):
             left, right = doubts.symbols_of(pair)
             if (
-                left != right
-                and left | right
+                (left != right and left | right)
                 or doubts.CONDITION.search(run.chain.before)
                 or self.findings.solving(run.chain)
             ):
@@ -356,7 +365,8 @@ class Blame:
     def _is_sandwiched(self, line: Line, other: Line) -> bool:
         """Whether the next line returns to the value that this one left."""
         later = self.run.lines[self.run.place(line) + 1 :][:1]
-        return other.chain is line.chain and any(x.trees and self.run.agree(x, other) and not self.run.agree(x, line) for x in later
+        return other.chain is line.chain and any(
+            x.trees and self.run.agree(x, other) and not self.run.agree(x, line) for x in later
         )
 
     def _laxer(self, line: Line, other: Line) -> Iterator[tuple[Relation, str]]:

@@ -78,10 +78,18 @@ def doubt(
     ):
         return Doubt(f"it fails if {plain(assumed.text)}, but the notes do not say so")
     left, right = symbols_of(pair)
-    unlimited = {x.variable for y in (pair.left, pair.right) for x in walk(y) if isinstance(x, e.Integral) and not x.lower}
+    unlimited = {
+        x.variable
+        for y in (pair.left, pair.right)
+        for x in walk(y)
+        if isinstance(x, e.Integral) and not x.lower
+    }
     if unlimited & (left | right) and not is_anchored(forms, pair):
         return Doubt("an indefinite integral is not checked")
-    if "d" in {x.name for x in left | right if x.domain is not Domain.SIZE} and forms.scope.reading.lexicon.integrated:
+    if (
+        "d" in {x.name for x in left | right if x.domain is not Domain.SIZE}
+        and forms.scope.reading.lexicon.integrated
+    ):
         return Doubt("a differential outside an integral is not checked")
     if any(x.name in forms.scope.symbols.sizes.invented for x in left | right):
         if sizes := {
@@ -123,7 +131,11 @@ def doubt(
 def _against_model(
     forms: Forms, pair: Pair, left: set[Symbol], right: set[Symbol], modelled: set[Symbol]
 ) -> Doubt | None:
-    if strangers := (left ^ right) - modelled - {x for x in right if x.name in names_in(forms.head) and is_density(forms.head)}:
+    if (
+        strangers := (left ^ right)
+        - modelled
+        - {x for x in right if x.name in names_in(forms.head) and is_density(forms.head)}
+    ):
         return _unpinned(strangers)
     if named := _other_family(forms):
         return Doubt(f"it may be about the {named} law, not the model's")
@@ -134,7 +146,7 @@ def _against_model(
         if x.domain not in (Domain.SIZE, Domain.INDEX) and "'" not in x.name
     }
     data = set(scope_model(forms.lowering(pair.mode)).leaves)
-    if missing & data and not left & data and len(left) < 3 or 2 * len(missing) > len(relevant):
+    if (missing & data and not left & data and len(left) < 3) or 2 * len(missing) > len(relevant):
         return Doubt(f"it may rest on a value of {_listed(missing)} that is given in words")
     declared = max((x.chain.position for x in forms.scope.declarations.values()), default=0)
     between = forms.scope.reading.chains[declared].offset, forms.chain.offset

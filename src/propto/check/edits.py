@@ -42,7 +42,13 @@ class Editor:
     """Edits of one side. `models` are the lines that it should agree with."""
 
     def __init__(
-        self, side: Side, tree: Node, models: list[tuple[Side, Node]], transpose: str, kinds: Mapping[Key, str]) -> None:
+        self,
+        side: Side,
+        tree: Node,
+        models: list[tuple[Side, Node]],
+        transpose: str,
+        kinds: Mapping[Key, str],
+    ) -> None:
         self.kinds = kinds
         self.side = side
         self.tree = tree
@@ -53,7 +59,8 @@ class Editor:
             node: latex_of(source.items[node.first : node.last])
             for source, model in models
             for node in model.walk()
-            if node.first < node.last <= len(source.items) and (node.kind == "symbol" or node not in own)
+            if node.first < node.last <= len(source.items)
+            and (node.kind == "symbol" or node not in own)
         }
         self.parameters = [model for _, model in models[1:] if model.kind in ("div", "mul", "pow")]
         self.foreign |= {x: self.text(x) for x in symbols_in(tree) if x.last > x.first}
@@ -80,7 +87,10 @@ class Editor:
         makers = (self.signs, self.numbers, self.powers, self.symbols, self.terms, self.factors)
         sites = list(self.sites(self.tree, Node("none")))
         found = [edit for maker in makers for site in sites for edit in maker(*site)]
-        return sorted(found, key=lambda edit: (edit.reach, edit.new not in self.shared, self.is_near(edit) is False))
+        return sorted(
+            found,
+            key=lambda edit: (edit.reach, edit.new not in self.shared, self.is_near(edit) is False),
+        )
 
     def is_near(self, edit: Candidate) -> bool:
         """Whether it brings in nothing, or only what the other line has and this part lacks."""
@@ -258,7 +268,11 @@ class Editor:
                 yield self.scaled(Reach.FACTOR, node, parent, factor, text)
             for symbol, text in self.foreign.items():
                 if symbol.kind == "symbol" or symbol in self.parameters:
-                    text = text if symbol.kind in ("symbol", "pow") or text.startswith("\\frac") else f"({text})"
+                    text = (
+                        text
+                        if symbol.kind in ("symbol", "pow") or text.startswith("\\frac")
+                        else f"({text})"
+                    )
                     yield self.scaled(Reach.TERM, node, parent, symbol, text)
 
     def scaled(self, reach: Reach, node: Node, parent: Node, factor: Node, text: str) -> Candidate:
@@ -289,7 +303,9 @@ class Editor:
         if node.kind != "symbol":
             return
         if parent.kind == "div" and parent[0] is node:
-            yield Candidate(Reach.SYMBOL, node, _ONE, (Splice(node.first, node.last, "1"),), "this should be 1")
+            yield Candidate(
+                Reach.SYMBOL, node, _ONE, (Splice(node.first, node.last, "1"),), "this should be 1"
+            )
         everywhere = [x for x in symbols_in(self.tree) if x == node and x.last > x.first]
         for other, text in self.foreign.items():
             if other.kind == "symbol" and key_of(other) != key_of(node):

@@ -62,7 +62,9 @@ class Mender:
         ]
         transpose = "'" if scope.reading.lexicon.prime_transposes else "^\\top"
         transpose = "^T" if "^T" in side.latex else transpose
-        return Editor(side, tree, models or [(side, Node("none")), *declared], transpose, scope.symbols.kinds)
+        return Editor(
+            side, tree, models or [(side, Node("none")), *declared], transpose, scope.symbols.kinds
+        )
 
     def mend(
         self, line: Line, other: Line, pair: Pair, reach: Reach, beyond: int = 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from propto.check.blame import Blame, Run
-from propto.check.doubts import Doubt, is_anchored, symbols_of
+from propto.check.doubts import Doubt, is_anchored
 from propto.check.findings import Findings
 from propto.check.lines import Line, density_of, lines_of
 from propto.check.results import Kind, Step, Verdict
@@ -67,27 +67,27 @@ def _mark_givens(scope: Scope, chain: Chain, findings: Findings) -> None:
         setting = any(
             x.chain is chain and side in x.sides for known in scope.settings.values() for x in known
         )
-        if number == declared and "apply" not in (
-            x.kind for y in chain.sides[1:number] for x in y.tree.walk()
-        ):
-            findings.given(side, chain, Kind.MODEL)
-        elif (
+        if (
+            number == declared
+            and "apply" not in (x.kind for y in chain.sides[1:number] for x in y.tree.walk())
+        ) or (
             side.relation == "="
             and declared
             and number < declared
             and chain.relations[declared - 1] == "\\sim"
         ):
             findings.given(side, chain, Kind.MODEL)
-        elif side.relation in ("=!", "\\in", "\\notin", "\\to", "\\perp") or (
-            imposed
-            and len(chain.sides) < 4
-            and side.relation != "\\propto"
-            and not chain.head.has("apply", "moment", "sum", "integral")
+        elif (
+            side.relation in ("=!", "\\in", "\\notin", "\\to", "\\perp")
+            or (
+                imposed
+                and len(chain.sides) < 4
+                and side.relation != "\\propto"
+                and not chain.head.has("apply", "moment", "sum", "integral")
+            )
+            or (setting and number == 1 and len(chain.sides) == 2 and not keys_in(side.tree))
+            or (side.relation in ORDERS and (not chain.display or len(side.items) < 8))
         ):
-            findings.given(side, chain, Kind.CONDITION)
-        elif setting and number == 1 and len(chain.sides) == 2 and not keys_in(side.tree):
-            findings.given(side, chain, Kind.CONDITION)
-        elif side.relation in ORDERS and (not chain.display or len(side.items) < 8):
             findings.given(side, chain, Kind.CONDITION)
         elif side.relation not in (*_JOINING, "\\sim") and not _is_rounding(chain, number):
             words = (
@@ -137,7 +137,7 @@ def _runs(scope: Scope, chain: Chain, findings: Findings, seed: int) -> Iterator
             yield Run(scope, chain, head, lines, seed, about_law)
         first = (
             end - 1
-            if relation == "\\sim" or (about_law and relation in _JOINING) and end - 1 > first
+            if relation == "\\sim" or ((about_law and relation in _JOINING) and end - 1 > first)
             else end
         )
 
@@ -157,7 +157,11 @@ def _with_best_conventions(scope: Scope, runs: list[Run]) -> list[Run]:
         if scope.conventions.stated(law) or any(map(_shows_variance, alike)):
             continue
         declared = any(x.body in alike for x in scope.declarations.values())
-        disputed = [x for x in disputed if declared or any(y in alike for z in x.lines if z.trees for y in z.tree.walk())]
+        disputed = [
+            x
+            for x in disputed
+            if declared or any(y in alike for z in x.lines if z.trees for y in z.tree.walk())
+        ]
         for form in scope.conventions.candidates(law)[1:4]:
             other = scope.with_form(spelling_of(law), form)
             if any(_moved(run, other).agreeing() > run.agreeing() for run in disputed[:6]):
@@ -175,8 +179,17 @@ def _with_best_conventions(scope: Scope, runs: list[Run]) -> list[Run]:
 def _shows_variance(law: Node) -> bool:
     """Nobody writes σ², τ⁻¹ or 1/τ for the precision or the standard deviation of a normal."""
     normal = any(form.convention == "mean, variance" for form in forms_of(law))
-    squares = [x for x in law[-1].walk() if x.kind == "pow" and x[1] in (MINUS_ONE, Node("number", "2"))]
-    return normal and spelling_of(law)[0] != "d" and any(x[1] != MINUS_ONE or stem(x[0].value) not in ("\\sigma", "\\Sigma") for x in squares) and not any(x.kind == "div" and x[1] in squares for x in law[-1].walk())
+    squares = [
+        x for x in law[-1].walk() if x.kind == "pow" and x[1] in (MINUS_ONE, Node("number", "2"))
+    ]
+    return (
+        normal
+        and spelling_of(law)[0] != "d"
+        and any(
+            x[1] != MINUS_ONE or stem(x[0].value) not in ("\\sigma", "\\Sigma") for x in squares
+        )
+        and not any(x.kind == "div" and x[1] in squares for x in law[-1].walk())
+    )
 
 
 def _differs(run: Run) -> bool:

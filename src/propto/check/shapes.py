@@ -44,11 +44,8 @@ def judge_shape(run: Run, line: Line, findings: Findings) -> None:
         except ShapeError as again:
             error = again
     node = error.node if isinstance(error, Misshapen) else line.tree
-    certain = (
-        "takes (" in str(error)
-        and len(line.tree.value) > 0
-        and _is_common(node)
-        or (_all_pinned(run, node) and _is_on_topic(run, line, node))
+    certain = ("takes (" in str(error) and len(line.tree.value) > 0 and _is_common(node)) or (
+        _all_pinned(run, node) and _is_on_topic(run, line, node)
     )
     mend = _mended(run, line, mode, findings, certain)
     if mend or certain:

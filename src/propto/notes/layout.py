@@ -216,7 +216,9 @@ class _Cleaner:
                 if name == "vmatrix":
                     self.emit("\\rvert", token)
             return
-        if name in ("array", "alignat", "alignedat") or (self.peek() == "[" and self.peek(1) in ("t", "b", "c") and self.peek(2) == "]"):
+        if name in ("array", "alignat", "alignedat") or (
+            self.peek() == "[" and self.peek(1) in ("t", "b", "c") and self.peek(2) == "]"
+        ):
             self.argument(*("[]" if self.peek() == "[" else "{}"))
         before = self.out[-1].text if self.out else ""
         enclosed = name == "array" and before in ("(", "[", "\\{", "\\lvert")
@@ -232,4 +234,4 @@ class _Cleaner:
 
 
 def _is_letter(item: Lexeme) -> bool:
-    return len(item.text) == 1 and item.text.isalnum() or item.text in words.GREEK
+    return (len(item.text) == 1 and item.text.isalnum()) or item.text in words.GREEK

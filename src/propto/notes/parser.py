@@ -336,7 +336,9 @@ class _Parser:
     def cell(self, kind: str) -> Node:
         if kind == "matrix":
             return self.sum()
-        while self.peek() and self.items[self.position].style == "prose" or self.peek() == "\\quad":
+        while (
+            self.peek() and self.items[self.position].style == "prose"
+        ) or self.peek() == "\\quad":
             self.take()
         ends = ("&", "\\\\", "\\end{cases}", ",", ".", ";")
         content = NONE if self.peek() in ends else self.guarded_relation(ends)

@@ -71,7 +71,7 @@ def application(notation: Notation, head: Node, following: Node) -> Node | None:
         return call
     if _names_law(name, lower, inside) and not upper:
         return _law(notation, whole, name, lower, inside)
-    word = len(name) > 1 and not name.startswith("\\") or name.startswith("\\math")
+    word = (len(name) > 1 and not name.startswith("\\")) or name.startswith("\\math")
     listed = inside.kind in ("list", "relation")
     if (word and name not in notation.lexicon.bare) or listed:
         applied = True
@@ -120,7 +120,7 @@ def _special_function(notation: Notation, whole: Node, head: Node, inside: Node)
         function, upper = _INVERSES[function], NONE
     if function == "digamma" and head.kind == "prime":
         function = "trigamma"
-    elif head.kind == "prime" or lower or upper.value == "-1" and function != "gamma":
+    elif head.kind == "prime" or lower or (upper.value == "-1" and function != "gamma"):
         return None
     if function is None or (function != "diag" and FUNCTIONS.get(function, 1) != len(arguments)):
         return None
@@ -136,7 +136,7 @@ def _names_law(name: str, lower: Node, inside: Node) -> bool:
     if len(name) > 1:
         return inside.kind == "list" or len(spelling) > 2 or name == "\\mathcal{N}"
     several = inside.kind == "list"
-    return (name == "N" and (several or inside.kind == "product" and not lower)) or (
+    return (name == "N" and (several or (inside.kind == "product" and not lower))) or (
         name == "t" and several and (bool(lower) or ";" in inside.value)
     )
 
@@ -180,8 +180,15 @@ def bare_law(notation: Notation, tree: Node) -> Node | None:
     if not bracket and not families_spelt(_spelling(name)):
         raise NotationError(f"`{_spelling(name)}` is not a law that propto knows")
     members = bracket[0][0] if bracket and bracket[0].kind == "group" else bracket and bracket[0]
-    if members.kind == "list" and members[-2].value == "\\dots" and members[0].kind == "number" and "U" in name:
-        return tree.become("law", "DiscreteUniform", NONE, NONE, members[0], notation.read(members[-1]))
+    if (
+        members.kind == "list"
+        and members[-2].value == "\\dots"
+        and members[0].kind == "number"
+        and "U" in name
+    ):
+        return tree.become(
+            "law", "DiscreteUniform", NONE, NONE, members[0], notation.read(members[-1])
+        )
     law = _law(notation, tree, name, lower, bracket and bracket[0])
     if not factors:
         return law

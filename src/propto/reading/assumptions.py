@@ -102,7 +102,7 @@ def _least_squares(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str]
             and law[2].kind == "mul"
             and law[2][-1].value == name
         ):
-            if len(law[2].children) == 2 and law[3].has("identity") or len(names_in(law[3])) == 1:
+            if (len(law[2].children) == 2 and law[3].has("identity")) or len(names_in(law[3])) == 1:
                 design, response = (lowering.lower(x, env) for x in (law[2][0], law[0]))
                 if not design.is_scalar:
                     estimate = e.Inverse(design.T * design) * design.T * response
@@ -116,9 +116,18 @@ def _fitted(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str] | None
     residual = name in ("\\epsilon", "\\varepsilon")
     for declaration in lowering.scope.declarations.values():
         law = declaration.body
-        if node.value != f"\\hat{{{name}}}" or not declaration.is_law or law[0].kind != "symbol" or len(law.children) < 3:
+        if (
+            node.value != f"\\hat{{{name}}}"
+            or not declaration.is_law
+            or law[0].kind != "symbol"
+            or len(law.children) < 3
+        ):
             continue
-        if (residual or law[0].value == name) and law[2].kind in ("mul", "add") and len(node.children) == len(law[0].children):
+        if (
+            (residual or law[0].value == name)
+            and law[2].kind in ("mul", "add")
+            and len(node.children) == len(law[0].children)
+        ):
             for letter, index in zip(law[0].children, node.children, strict=True):
                 env = env.bind(key_of(letter), lowering.lower(index, env))
             fitted = lowering.lower(_at_estimates(law[2]), env)
@@ -132,7 +141,9 @@ def _at_estimates(mean: Node) -> Node:
     if mean.kind == "symbol":
         letter, _, label = mean.value.partition("_")
         greek = letter in ("\\alpha", "\\beta", "\\theta")
-        return mean.become("symbol", f"\\hat{{{letter}}}{_}{label}", *mean.children) if greek else mean
+        return (
+            mean.become("symbol", f"\\hat{{{letter}}}{_}{label}", *mean.children) if greek else mean
+        )
     return mean.holding(*map(_at_estimates, mean.children))
 
 

@@ -24,7 +24,7 @@ def _series(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Exp
         taken = {name for name, _ in (*table.keys, *(x for x, _ in env.values))} - table.indices
         letter = next((x for x in "jkl" if x not in taken and (x, 0) not in keys_in(node)), key[0])
         index = Symbol(letter, Domain.INDEX, levels=upper)
-    elif key[0] in table.indices or upper and not lower:
+    elif key[0] in table.indices or (upper and not lower):
         upper = upper or table.levels(key[0])
         whole = table.levels(key[0]) if upper == e.INFINITY else upper
         index = Symbol(
@@ -71,7 +71,13 @@ def _integral(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> E
 
 
 def _integral_of(
-    lowering: Lowering, x: Symbol, body: Expr, lower: Expr | None, upper: Expr | None, summed: bool = False) -> Expr:
+    lowering: Lowering,
+    x: Symbol,
+    body: Expr,
+    lower: Expr | None,
+    upper: Expr | None,
+    summed: bool = False,
+) -> Expr:
     support = next((y for y in lowering.bounds if y.element == x), None)
     if support and any(lowering.origins.get(y) for y in walk(body)):  # a density is zero outside it
         lower = support.lower if lower in (None, -e.INFINITY) and support.lower else lower

@@ -121,7 +121,11 @@ def _densities(chain: Chain) -> Iterator[Declaration]:
                 x.symbol.value for x in subjects
             ):
                 yield from found
-        elif not labelled and (chain.head.value not in ("f", "P", "Pr") or given) and not what.has("relation"):
+        elif (
+            not labelled
+            and (chain.head.value not in ("f", "P", "Pr") or given)
+            and not what.has("relation")
+        ):
             normalised = "\\propto" not in chain.relations[:number]
             normalised = normalised and bool(names_in(side.tree) & names_in(what) or given)
             yield Declaration(subjects, side.tree, chain, number, given, normalised)
@@ -244,11 +248,8 @@ class Ledger:
         )
         mentioned |= {stem(name) for name in mentioned if name.startswith("\\bar")}
         below = self._descendants(new.names)
-        if (
-            any(x.kind == "everything" for x in new.given)
-            or new.chain.role == "consequence"
-            and self._current
-            and not new.is_law
+        if any(x.kind == "everything" for x in new.given) or (
+            new.chain.role == "consequence" and self._current and not new.is_law
         ):
             return True
         siblings = {y for x in new.names if x in self._current for y in self._current[x].names}
@@ -293,7 +294,11 @@ class Ledger:
         """Whether it restates the law of symbols that have one, or is their marginal."""
         parents = set().union(*map(self._parents, olds))
         known = set(self._current).union(*map(self._parents, self.declarations[-40:]))
-        strangers = {x for x in mentioned - known if x not in self.definitions and x != "\\pi" and not x.startswith(("\\hat", "\\bar"))}
+        strangers = {
+            x
+            for x in mentioned - known
+            if x not in self.definitions and x != "\\pi" and not x.startswith(("\\hat", "\\bar"))
+        }
         averaged = bool(parents & set(self._current) - mentioned - set(new.names))
         if new.chain.sides[new.side].relation == "\\sim":
             stated = (
@@ -309,14 +314,11 @@ class Ledger:
             same = spelling_of(new.body) == spelling_of(olds[0].body) and olds[0].is_law
             return (
                 not strangers
-                or not same
-                and averaged
-                or len(strangers) == 1
-                and bool(mentioned & parents)
+                or (not same and averaged)
+                or (len(strangers) == 1 and bool(mentioned & parents))
             )
-        shared = (
-            bool(mentioned & parents)
-            or not parents
+        shared = bool(mentioned & parents) or (
+            not parents
             and olds[0].chain.section == new.chain.section
             and olds[0].is_law
             and new.normalised

@@ -76,9 +76,11 @@ def scope_model(lowering: Lowering) -> ScopeModel:
             x.symbol
             for x in found.values()
             if not declaration.normalised
-            or x.law.family is families.IMPROPER
-            and declaration.is_law
-            and len(declaration.body.children) == 2
+            or (
+                x.law.family is families.IMPROPER
+                and declaration.is_law
+                and len(declaration.body.children) == 2
+            )
         )
     return built
 

@@ -32,7 +32,9 @@ def solve_domains(
     return domains
 
 
-def positive_in(density: Node, names: list[str], kinds: Mapping[Key, str]) -> Iterator[tuple[Key, Domain]]:
+def positive_in(
+    density: Node, names: list[str], kinds: Mapping[Key, str]
+) -> Iterator[tuple[Key, Domain]]:
     """The variables of a density such as 1/θ that would make it negative if they were."""
     return ((key_of(x), y) for _, x, y in _positive(density, kinds) if x.value in names)
 
@@ -86,7 +88,7 @@ def _positive(node: Node, kinds: Mapping[Key, str], sums: bool = False) -> Evide
         for child in node.children:
             yield from _positive(child, kinds, sums)
     elif node.kind == "pow" and (
-        node[1].value != "2" or node[0].kind == "symbol" and sums and _is_scale(node[0])
+        node[1].value != "2" or (node[0].kind == "symbol" and sums and _is_scale(node[0]))
     ):
         yield from _positive(node[0], kinds, sums)
     elif (node.kind == "bars" or node.value == "det") and any(
@@ -137,8 +139,7 @@ def _from_use(node: Node, kinds: Mapping[Key, str]) -> Evidence:
             yield from _positive(argument, kinds, sums=True)
     elif (
         node.kind == "root"
-        or node.value == "log"
-        and node.kind == "call"
+        or (node.value == "log" and node.kind == "call")
         or (node.kind == "pow" and node[1].has("symbol", "div"))
     ):
         yield from _complement(node[0])

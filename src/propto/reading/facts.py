@@ -119,7 +119,7 @@ def formula_facts(chain: Chain) -> Iterator[Fact]:
     subject, fact = chain.head, Fact(chain.offset, NONE)
     texts = [side.latex.replace(" ", "") for side in chain.sides]
     if relations in ([">"], ["\\geq"]) and (
-        texts[1] == "0" or texts[1].isdigit() and relations == [">"]
+        texts[1] == "0" or (texts[1].isdigit() and relations == [">"])
     ):
         fact = fact._replace(domain=Domain.POSITIVE)
     elif len(relations) == 2 and set(relations) <= {"<", "\\leq"}:

@@ -222,7 +222,9 @@ def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -
         if node.kind == "transpose" and node[0].kind == "add":
             capitals = all(_is_capital(x.value) for x in symbols_in(node[0]))
             solver.prefer(node[0], "M" if capitals else "C")
-    barred = {y for x in nodes if x.kind == "bars" for y in factors_of(x[0]) if _is_capital(y.value)}
+    barred = {
+        y for x in nodes if x.kind == "bars" for y in factors_of(x[0]) if _is_capital(y.value)
+    }
     for symbol in symbols:
         if stem(symbol.value) in _MATRIX_LETTERS or symbol in barred:
             solver.prefer(symbol, "M")
@@ -253,9 +255,14 @@ def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -
             solver.prefer(symbol, "".join(solver.possible(plain)))
     for symbol in symbols:  # those that no formula ties to a vector need no propagation
         key = key_of(symbol)
-        if all(not has_matrices(x) and all("S" in solver.kinds.get(y, "S") for y in keys_in(x)) for x in solver.formulas.get(key, ())) and "S" in solver.kinds.get(key, "S"):
+        if all(
+            not has_matrices(x) and all("S" in solver.kinds.get(y, "S") for y in keys_in(x))
+            for x in solver.formulas.get(key, ())
+        ) and "S" in solver.kinds.get(key, "S"):
             solver.kinds[key] = frozenset("S")
-    for symbol in sorted(symbols, key=lambda x: (_is_capital(x.value), stem(x.value) in ("\\beta", "w", "\\theta", "\\mu")),
+    for symbol in sorted(
+        symbols,
+        key=lambda x: (_is_capital(x.value), stem(x.value) in ("\\beta", "w", "\\theta", "\\mu")),
     ):
         solver.prefer(symbol, "S")
     for symbol in symbols:

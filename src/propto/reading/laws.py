@@ -90,7 +90,7 @@ def _in_form(lowering: Lowering, node: Node, env: Env, form: Form, variate: Expr
     family = form.family
     joint = isinstance(family, JointFamily)
     entries = members(node[0]) if joint else (node[0],)
-    if variate is None and len(entries) != 1 + joint or (joint and variate is not None):
+    if (variate is None and len(entries) != 1 + joint) or (joint and variate is not None):
         raise NotationError(f"the {family.name} law is for a pair")
     subjects = [subject_of(x) if variate is None else None for x in entries]
     transform = subjects[0].transform if subjects[0] and not joint else ""

@@ -110,7 +110,10 @@ class Lexicon:
         for chain in chains:
             if letter := ranged_letter(chain):
                 ranged[chain.formula].add(letter)
-                if letter not in "nNp" or chain.sides[1].latex.rstrip("\\} ").split(",")[-1].strip()[:1] == "N":
+                if (
+                    letter not in "nNp"
+                    or chain.sides[1].latex.rstrip("\\} ").split(",")[-1].strip()[:1] == "N"
+                ):
                     self.indices.add(letter)
         for chain in chains:
             self._learn_head(chain)

@@ -297,7 +297,11 @@ def _condition(lowering: Lowering, node: Node, env: Env, _: Shape | None = None)
 
 def _cases(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:
     result: Expr = e.ZERO / e.ZERO
-    if len(node.children) == 4 and node[1].children == node[3].children and {node[1].value, node[3].value} in _OPPOSITES:
+    if (
+        len(node.children) == 4
+        and node[1].children == node[3].children
+        and {node[1].value, node[3].value} in _OPPOSITES
+    ):
         node = node.holding(*node.children[:3], Node("none"))
     for value, condition in reversed(
         list(zip(node.children[::2], node.children[1::2], strict=True))
@@ -327,7 +331,10 @@ def _constant(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> E
 
 def _transpose(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:
     value = lowering.lower(node[0], env, want and want.transposed)
-    listed = node[0].kind in ("tuple", "array")  # (a, b)ᵀ is how a column is written in a line of text
+    listed = node[0].kind in (
+        "tuple",
+        "array",
+    )  # (a, b)ᵀ is how a column is written in a line of text
     return value if listed else value.T
 
 

@@ -41,16 +41,11 @@ def member(lowering: Lowering, node: Node, indices: tuple[Expr, ...], env: Env) 
 
     kind = table.kinds.get(whole, "S")
     if not indices:
-        if (
-            kind != "S"
-            and primary(members)
-            and not primary(whole)
-            or (
-                members in table.declared
-                and whole not in table.declared
-                and kind == "S"
-                and node.value in table.random
-            )
+        if (kind != "S" and primary(members) and not primary(whole)) or (
+            members in table.declared
+            and whole not in table.declared
+            and kind == "S"
+            and node.value in table.random
         ):
             return lowering.lower(node.become("array", node.value), env)
         return table[key]

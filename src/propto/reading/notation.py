@@ -78,7 +78,9 @@ class Notation:
         if len({(x.kind, x.value, len(x.children)) for x in laws}) > 1 or laws[0].kind != "law":
             raise NotationError("the cases do not all name the same law")
         arguments = [
-            values[0] if len(set(values)) == 1 else tree.holding(*(x for pair in zip(values, conditions, strict=True) for x in pair))
+            values[0]
+            if len(set(values)) == 1
+            else tree.holding(*(x for pair in zip(values, conditions, strict=True) for x in pair))
             for values in zip(*(law.children[2:] for law in laws), strict=True)
         ]
         return tree.become("law", laws[0].value, NONE, NONE, *arguments)
@@ -141,7 +143,13 @@ class Notation:
         bold = any(x.bold for x in node.walk())
         if name in ("I", "\\mathbb{I}") and not mark and "I" not in self.lexicon.defined:
             size = self.read(lower[0]) if lower and lower[0] else NONE
-            return node.become("identity", "", size[0] if size.kind == "tuple" or (size.kind == "mul" and size[0] == size[1]) else size)
+            return node.become(
+                "identity",
+                "",
+                size[0]
+                if size.kind == "tuple" or (size.kind == "mul" and size[0] == size[1])
+                else size,
+            )
         if name.lower() in _EVERYTHING and not lower:
             return node.become("everything", name)
         if name.lower().rstrip(".") in ("const", "constant", "cst", "cte"):
@@ -332,7 +340,16 @@ class Notation:
         """The members of a list, with `y_1, …, y_n` as the array y."""
         found: list[Node] = []
         rest = list(nodes)
-        if len(nodes) > 2 and nodes[-2].value == "\\dots" and not (plain_name(nodes[-1]) and nodes[-1].kind == "scripts" and not nodes[-1][2] and nodes[0] != nodes[-1]):
+        if (
+            len(nodes) > 2
+            and nodes[-2].value == "\\dots"
+            and not (
+                plain_name(nodes[-1])
+                and nodes[-1].kind == "scripts"
+                and not nodes[-1][2]
+                and nodes[0] != nodes[-1]
+            )
+        ):
             if listed := products.written_list(self.read(nodes[0]), self.read(nodes[-1])):
                 return [listed]
         while rest:

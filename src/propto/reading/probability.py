@@ -286,7 +286,11 @@ def _moment(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     query.given |= (
         held - leaves if any(x.symbol not in held for x in random) or not random else set()
     )
-    query.given |= {lowering.symbols[name, 0] for name in lowering.held - named if name in lowering.scope.constants}
+    query.given |= {
+        lowering.symbols[name, 0]
+        for name in lowering.held - named
+        if name in lowering.scope.constants
+    }
     query.targets = [x.symbol for x in random if x.symbol not in query.given]
     lawless = {x.name for x in used} & (
         lowering.symbols.averaged - set(built.variables) - {x.name for x in query.given}
@@ -392,7 +396,7 @@ def _abstract_moment(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     weight = e.Opaque("probability", (k,))
     values = [lowering.sized(x, env._replace(outcome=k)) for x in node[0].children]
     if not any(k in value.free_symbols for value in values) and any(
-        x.kind == "apply" or len(x.value) == 1 and x.value.isupper() for x in node[0].walk()
+        x.kind == "apply" or (len(x.value) == 1 and x.value.isupper()) for x in node[0].walk()
     ):
         return None
     return _moment_of(

@@ -297,7 +297,9 @@ def _function(notation: Notation, operator: Node, rest: list[Factor]) -> tuple[N
     if _is_prefix(first):
         lengths = [len(rest), run] if first.value in ("sum", "prod", *_INTEGRALS) else [max(run, 2)]
     elif is_bracket(peel(first)) or (first.kind == "group" and name != "log"):
-        lengths = [1] if name != "log" or first.kind == "group" and first.value != "(" else [1, run]
+        lengths = (
+            [1] if name != "log" or (first.kind == "group" and first.value != "(") else [1, run]
+        )
     else:
         short = next((k for k in range(1, run) if not plain_name(rest[k].node)), run)
         lengths = [short, 1, run, divided]

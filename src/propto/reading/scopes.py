@@ -112,8 +112,19 @@ class Scope:
 
     def with_form(self, spelling: str, form: Form) -> Scope:
         other = replace(self, chosen={**self.chosen, spelling: form}, model=None)
-        if form.slots == next(iter(self.conventions.candidates(Node("law", spelling, (NONE,) * (2 + len(form.slots)))))).slots:
-            other.__dict__.update({x: getattr(self, x) for x in ("_inherited", "_sorted", "formulas", "symbols")})
+        if (
+            form.slots
+            == next(
+                iter(
+                    self.conventions.candidates(
+                        Node("law", spelling, (NONE,) * (2 + len(form.slots)))
+                    )
+                )
+            ).slots
+        ):
+            other.__dict__.update(
+                {x: getattr(self, x) for x in ("_inherited", "_sorted", "formulas", "symbols")}
+            )
         return other
 
     @cached_property
@@ -282,7 +293,11 @@ class Scope:
         """Arguments of functions and variables of integration: x = … only solves for them."""
         nodes = [y for x in self.chains for side in x.sides for y in side.tree.walk()]
         entries = [x[0] for x in nodes if x.kind == "integral"]
-        entries += [x.head[0][0] for x in self.chains if x.head.kind == "apply" and len(x.head[0].children) == 1]
+        entries += [
+            x.head[0][0]
+            for x in self.chains
+            if x.head.kind == "apply" and len(x.head[0].children) == 1
+        ]
         found = {key_of(x) for x in entries if x.kind == "symbol" and len(x.value) == 1}
         return {key for key in found if key[0].islower() and key[0] not in self.declarations}
 
@@ -309,10 +324,8 @@ class Scope:
         if after and after.chain.position - position <= 5:
             epoch = self.reading.ledger.epoch
             stale = epoch(before[-1].chain.position) != epoch(position)
-            if (
-                stale
-                or position - before[-1].chain.position > NEARBY
-                and self._explains(after, position)
+            if stale or (
+                position - before[-1].chain.position > NEARBY and self._explains(after, position)
             ):
                 return after
         return before[-1]

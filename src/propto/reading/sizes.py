@@ -96,7 +96,11 @@ class Sizes:
         if node.kind == "stack":
             self.infer(node[3])
             return node[2], ONE
-        if node.kind == "tuple" and len(node.children) > 1 and all(map(self._is_entry, node.children)):
+        if (
+            node.kind == "tuple"
+            and len(node.children) > 1
+            and all(map(self._is_entry, node.children))
+        ):
             return Node("number", str(len(node.children))), ONE
         if node.kind == "identity":
             size = node[0] or self.unknown()
@@ -135,7 +139,7 @@ class Sizes:
             self.unify(cols, shapes[place % width][1])
 
     def _is_entry(self, node: Node) -> bool:
-        return node.value == "0" and node.kind == "number" or self.infer(node) == _SCALAR
+        return (node.value == "0" and node.kind == "number") or self.infer(node) == _SCALAR
 
     def _product(self, node: Node) -> Dimensions:
         shape = _SCALAR
@@ -207,7 +211,11 @@ def _find_plates(sizes: Sizes, formulas: list[Node], nodes: list[Node]) -> None:
         sizes.ranges.setdefault(letter, counts.most_common(1)[0][0])
 
     def visit(node: Node, bound: Mapping[str, Node], explicit: bool) -> None:
-        if node.kind in ("sum", "prod", "stack") and node[2].kind == "symbol" and node[2].value != "\\infty":
+        if (
+            node.kind in ("sum", "prod", "stack")
+            and node[2].kind == "symbol"
+            and node[2].value != "\\infty"
+        ):
             bound = {**bound, node[0].value: node[2]}
         if node.kind == "symbol" and node.children:
             limited = [bound.get(x.value) if not x.children else None for x in node.children]
@@ -263,7 +271,9 @@ def _name_unknowns(sizes: Sizes, formulas: list[Node], taken: Collection[str]) -
     long = {*map(sizes.find, lengths)}
     long |= {rows for rows, cols in shapes.values() if cols not in (ONE, rows)}
     uses = Counter(map(sizes.find, [*lengths, *(x for shape in shapes.values() for x in shape)]))
-    unnamed = sorted((x for x in uses if x.kind == "unknown"), key=lambda x: (x not in long, -uses[x]))
+    unnamed = sorted(
+        (x for x in uses if x.kind == "unknown"), key=lambda x: (x not in long, -uses[x])
+    )
     reserved = {*taken, *sizes.ranges, *_parameters(formulas, taken)}
     used = names_in(*formulas, *uses) | reserved
     for number, size in enumerate(unnamed):
@@ -275,7 +285,9 @@ def _name_unknowns(sizes: Sizes, formulas: list[Node], taken: Collection[str]) -
         used.add(name)
         if options:
             owner = next((key[0] for key, shape in shapes.items() if shape[0] == size), None)
-            sizes.guessed.setdefault(name, f"{owner} has {name} rows" if owner else f"an index runs to {name}")
+            sizes.guessed.setdefault(
+                name, f"{owner} has {name} rows" if owner else f"an index runs to {name}"
+            )
         else:
             sizes.invented.add(name)
 

@@ -190,7 +190,9 @@ class Calculus:
             scale = np.tensordot(abs(weights[0]), abs(values), 1)
             largest = scale.max((-2, -1), keepdims=True) if event else scale
             if (abs(one - other) > limits.CONVERGED * largest).mean() <= 0.02:
-                return without_residue(one, scale, limits.CANCELLED_CALCULUS) + improper, np.zeros(())
+                return without_residue(one, scale, limits.CANCELLED_CALCULUS) + improper, np.zeros(
+                    ()
+                )
         return None
 
     def _quadrature(

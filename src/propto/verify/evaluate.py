@@ -199,7 +199,10 @@ def _multiply(node: n.Mul, frame: Frame) -> Array:
     scalars, runs, matrix = _factors(node, frame)
     scale = np.asarray(reduce(np.multiply, [*(value(x, frame) for x in scalars), *runs], 1))
     if matrix is not None:
-        return scale[..., None, None] * matrix
+        product = scale[..., None, None] * matrix
+        for switch in (value(x, frame) for x in scalars if isinstance(x, n.Indicator)):
+            product = np.where((switch == 0)[..., None, None], 0, product)
+        return product
     if frame.arithmetic is FLOAT64 and not np.isfinite(scale).all():
         return _from_log(node, frame)
     return scale
@@ -208,7 +211,11 @@ def _multiply(node: n.Mul, frame: Frame) -> Array:
 def _log_multiply(node: n.Mul, frame: Frame) -> SignedLog:
     scalars, runs, _ = _factors(node, frame)
     parts = [*(signed_log(x, frame) for x in scalars), *(_log_of(run, frame) for run in runs)]
-    return reduce(np.multiply, [sign for sign, _ in parts]), sum(log for _, log in parts)
+    sign, log = reduce(np.multiply, [sign for sign, _ in parts]), sum(log for _, log in parts)
+    for switch in (value(x, frame) for x in scalars if isinstance(x, n.Indicator)):
+        # A factor that is switched off may be undefined, as x_{t-1} is at t = 1.
+        sign, log = np.where(switch == 0, 0, sign), np.where(switch == 0, -np.inf, log)
+    return sign, log
 
 
 def _divide(node: n.Div, frame: Frame) -> Array:

@@ -143,6 +143,9 @@ def cubature(size: int, degree: int) -> tuple[Array, Array]:
         rotation = np.linalg.qr(np.random.default_rng(size).normal(size=(size, size)))[0]
         second, other = points @ rotation, weights
         if degree == 3:  # another radius too, or a function of |x| alone would pass
-            second, other = np.array([np.zeros(size), *1.25 * second]), np.array([0.36, *0.64 * other])
+            second, other = (
+                np.array([np.zeros(size), *1.25 * second]),
+                np.array([0.36, *0.64 * other]),
+            )
     both = np.array([[*weights, *0 * other], [*0 * weights, *other]])
     return np.concatenate([points, second]), both
