@@ -16,7 +16,7 @@ from propto.expr.traverse import substitute, walk
 from propto.model.model import Bound
 from propto.notes.syntax import Node, NotationError
 from propto.reading.binders import isolated
-from propto.reading.lowering import Env, Mode
+from propto.reading.context import Env, Mode
 from propto.reading.terms import is_density, key_of, symbols_in
 from propto.verify.compare import Comparison, Trial
 
@@ -28,7 +28,7 @@ _TERMS = ("apply", "moment")
 
 
 class Relation(NamedTuple):
-    """Equality, or proportionality in some variables; `logs` is equality up to an added constant."""
+    """Equality, or proportionality in some variables; `logs` is equality up to a constant term."""
 
     varying: tuple[Expr, ...] | None = None
     logs: bool = False
@@ -108,9 +108,10 @@ def _conformed(left: Expr, right: Expr) -> tuple[Expr, Expr]:
         if e.ZERO in (left, right):
             shape = (right if left == e.ZERO else left).shape
             left, right = (e.Filled(e.ZERO, *shape) if x == e.ZERO else x for x in (left, right))
-        elif left.shape.matches(right.shape.transposed):
-            if any(isinstance(x, e.Derivative | e.Blocks) for x in walk(left, right)):
-                left = left.T
+        elif left.shape.matches(right.shape.transposed) and any(
+            isinstance(x, e.Derivative | e.Blocks) for x in walk(left, right)
+        ):
+            left = left.T
     return left, right
 
 
@@ -329,5 +330,6 @@ def _positivity(pair: Pair) -> str:
     loose = [x for x in symbols if x.domain in (Domain.REAL, Domain.SYMMETRIC) and x.shape.square]
     matrices = [x.name for x in loose if not x.is_scalar]
     if matrices:
-        return f"{', '.join(matrices)} {'is' if len(matrices) == 1 else 'are'} symmetric positive definite"
+        verb = "is" if len(matrices) == 1 else "are"
+        return f"{', '.join(matrices)} {verb} symmetric positive definite"
     return f"{', '.join(x.name for x in loose)} > 0"

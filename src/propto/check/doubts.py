@@ -15,13 +15,14 @@ from propto.expr import nodes as e
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute, walk
 from propto.families.table import families_spelt
-from propto.reading.densities import scope_model
-from propto.reading.lowering import Mode
+from propto.reading.context import Mode
 from propto.reading.terms import is_density, names_in
+from propto.reading.variables import scope_model
 
 CONDITION = re.compile(
-    r"\b(set(ting)?|solv\w*|equat(e|ing)|roots?|satisf\w+|if|iff|when(ever)?|requir\w+|must|condition"
-    r"|constrain\w*|subject to|such that|so that|assum\w+|suppos\w+|impos\w+|want|need|find|hypothes\w+)\b[^.]*\.?\W*$",
+    r"\b(set(ting)?|solv\w*|equat(e|ing)|roots?|satisf\w+|if|iff|when(ever)?|requir\w+|must"
+    r"|condition|constrain\w*|subject to|such that|so that|assum\w+|suppos\w+|impos\w+|want"
+    r"|need|find|hypothes\w+)\b[^.]*\.?\W*$",
     re.I,
 )
 _DERIVED = re.compile(r"\\(hat|bar|tilde|mathrm)|_\{?[nN]\b|\*|'|post|new")
@@ -52,8 +53,9 @@ def _listed(symbols: set[Symbol]) -> str:
 
 def _unpinned(symbols: set[Symbol]) -> Doubt:
     first = min(symbols, key=repr)
+    verb = "is" if len(symbols) == 1 else "are"
     return Doubt(
-        f"it may depend on what {_listed(symbols)} {'is' if len(symbols) == 1 else 'are'}, which the notes do not say",
+        f"it may depend on what {_listed(symbols)} {verb}, which the notes do not say",
         f"propto: ${first.name} = \\ldots$",
     )
 
@@ -91,14 +93,15 @@ def doubt(
         and forms.scope.reading.lexicon.integrated
     ):
         return Doubt("a differential outside an integral is not checked")
-    if any(x.name in forms.scope.symbols.sizes.invented for x in left | right):
-        if sizes := {
+    if any(x.name in forms.scope.symbols.sizes.invented for x in left | right) and (
+        sizes := {
             x for x in left ^ right if x.name in tuple("npdkmNDKMq") and x.domain is not Domain.SIZE
-        }:
-            size = min(sizes, key=repr).name
-            return Doubt(
-                f"it is not known whose dimension {size} is", f"propto: $x$ has length ${size}$"
-            )
+        }
+    ):
+        size = min(sizes, key=repr).name
+        return Doubt(
+            f"it is not known whose dimension {size} is", f"propto: $x$ has length ${size}$"
+        )
     model = scope_model(forms.lowering(pair.mode)).model
     laws = [x for x in model.variables if x.law.family.draw or x.symbol in right]
     modelled = {y for x in laws for y in (x.symbol, *x.parents, *x.indices)}
@@ -164,7 +167,7 @@ def _against_model(
 
 
 def _other_family(forms: Forms) -> str | None:
-    """The family that the words just before name, if f(x) may be its density and not the model's."""
+    """The family named just before, if f(x) may be its density and not the model's."""
     if not is_density(forms.head) or forms.head[1].children or forms.head.value[0] != "f":
         return None
     words = re.findall(r"([\w-]+) (?:distribution|density|law)", forms.chain.before.lower())

@@ -183,7 +183,7 @@ class Editor:
             splice = Splice(node[1].first, node[1].last, "2")
             yield Candidate(Reach.FACTOR, node[1], _TWO, (splice,), "this should be 2")
         if node.kind == "root":
-            splices = (Splice(node.first, node.first + 1, ""),)
+            splices: tuple[Splice, ...] = (Splice(node.first, node.first + 1, ""),)
             yield Candidate(Reach.MARK, node, node[0], splices, "this root does not belong")
         bracketed = self.token(node.first) in ("(", "[") and parent.kind not in ("call", "apply")
         whole = node.kind in ("add", "div", "mul") and parent.kind in ("law", "div")

@@ -20,7 +20,7 @@ from propto.reading.terms import is_density, names_in
 from propto.verify.compare import uses_calculus
 
 if TYPE_CHECKING:
-    from propto.check.blame import Run
+    from propto.check.runs import Run
 
 _PROOF_BUDGET = 60
 _LARGEST_PROOF = 70
@@ -71,7 +71,7 @@ class Findings:
         )
 
     def support(self, mend: Mend) -> int:
-        """How often the terms that a repair makes appear in the notes, less those that it undoes."""
+        """How often the notes have the terms that a repair makes, less those that it undoes."""
         old, new = set(mend.side.tree.walk()), set(mend.tree.walk())
         return sum(min(self._terms[x], 3) for x in new - old) - sum(
             min(self._terms[x] - 1, 3) for x in old - new
@@ -182,9 +182,9 @@ class Findings:
 
     def _example(self, run: Run, other: Line, pair: Pair) -> str | None:
         example = pair.compare(quick=False).counterexample
-        return example and wording.counterexample(
-            example, self._name(run, other, pair), pair.relation.logs
-        )
+        if example is None:
+            return None
+        return wording.counterexample(example, self._name(run, other, pair), pair.relation.logs)
 
     def _related(self, run: Run, other: Line, pair: Pair) -> tuple[Label, ...]:
         if not other.is_head:
@@ -245,7 +245,8 @@ class Findings:
         example = self._example(run, other, pair)
         if not self.is_finding(mend.side):
             related = (Label(line.side.span, "it is used here"),)
-            message = f"with this definition, line {used} does not agree with {self._name(run, other, pair)}"
+            name = self._name(run, other, pair)
+            message = f"with this definition, line {used} does not agree with {name}"
             self.record(
                 mend.side,
                 chain,

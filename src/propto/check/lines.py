@@ -16,10 +16,10 @@ from propto.model.model import Bound
 from propto.notes.syntax import Node, NotationError
 from propto.reading import densities
 from propto.reading.chains import Chain, Side
+from propto.reading.context import Env, Mode, Origin
 from propto.reading.declarations import law_subject
-from propto.reading.densities import scope_model
 from propto.reading.laws import lower_law
-from propto.reading.lowering import Env, Lowering, Mode, Origin
+from propto.reading.lowering import Lowering
 from propto.reading.scopes import Scope
 from propto.reading.terms import (
     Key,
@@ -31,6 +31,7 @@ from propto.reading.terms import (
     subject_of,
     without_log,
 )
+from propto.reading.variables import scope_model
 
 _PROBE_CENTRE = "c"
 
@@ -269,7 +270,7 @@ class Forms:
     # The variables of a proportionality
 
     def variables(self, mode: Mode) -> list[tuple[Expr, ...]]:
-        """What ∝ varies: first what the head and the model say, then what a lax author might mean."""
+        """What ∝ varies: what the head and the model say, then what a lax author might mean."""
         lowering = self.lowering(mode)
         built = scope_model(lowering)
         targets: list[Expr] = []
@@ -278,7 +279,9 @@ class Forms:
             targets += self._arguments(lowering, head[0])
             given += self._arguments(lowering, head[1])
         if not targets:
-            unknowns = [x.symbol for x in built.model.variables if x.symbol not in built.leaves]
+            unknowns: list[Expr] = [
+                x.symbol for x in built.model.variables if x.symbol not in built.leaves
+            ]
             return [tuple(unknowns)] * bool(unknowns) + [(x,) for x in unknowns]
         leaves = (
             set(built.leaves)

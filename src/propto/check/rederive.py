@@ -11,7 +11,7 @@ from propto.check.repair import Mend, Mender
 from propto.expr.build import exp
 from propto.expr.nodes import Expr, Indexed, Symbol
 from propto.expr.traverse import expand_names
-from propto.reading.densities import scope_model
+from propto.reading.variables import scope_model
 
 
 def rederived(mender: Mender, line: Line, pair: Pair) -> Mend | None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from propto.check.blame import Blame, Run
+from propto.check.blame import Blame
 from propto.check.doubts import Doubt, is_anchored
 from propto.check.findings import Findings
 from propto.check.lines import Line, density_of, lines_of
 from propto.check.results import Kind, Step, Verdict
+from propto.check.runs import Run
 from propto.notes.document import Document
 from propto.notes.syntax import Node
 from propto.notes.vocabulary import ORDERS

@@ -16,12 +16,12 @@ from propto.check.wording import plain
 from propto.expr import nodes as e
 from propto.expr.nodes import ShapeError
 from propto.notes.syntax import Node, NotationError
-from propto.reading.lowering import Misshapen, Mode
+from propto.reading.context import Misshapen, Mode
 from propto.reading.terms import is_density, key_of, names_in, subject_of, symbols_in, without_log
 from propto.verify.compare import Trial
 
 if TYPE_CHECKING:
-    from propto.check.blame import Run
+    from propto.check.runs import Run
 
 
 def judge_shape(run: Run, line: Line, findings: Findings) -> None:
@@ -40,7 +40,7 @@ def judge_shape(run: Run, line: Line, findings: Findings) -> None:
     mode = Mode(look_alikes=True, implicit=run.head.value == "[]")
     with suppress(NotationError):
         try:
-            run.forms.lower(line, line.tree, run.forms.lowering(mode), run._view, None)
+            run.forms.lower(line, line.tree, run.forms.lowering(mode), run.view, None)
         except ShapeError as again:
             error = again
     node = error.node if isinstance(error, Misshapen) else line.tree

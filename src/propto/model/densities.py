@@ -56,7 +56,7 @@ def _relevant(
 
 def innermost_first(variables: Iterable[Variable]) -> list[Variable]:
     """Real variables go inside: their integrals are often Gaussian, and those cost little."""
-    return sorted(reversed(tuple(variables)), key=lambda x: x.symbol.domain is not Domain.REAL)
+    return sorted([*variables][::-1], key=lambda x: x.symbol.domain is not Domain.REAL)
 
 
 def _integrate(body: Expr, variables: Iterable[Variable]) -> Expr:

@@ -295,11 +295,10 @@ class _Parser:
             self.take()
             return self.node("group", "{", first, self.node("number", "1", first))
         inside = self.listing()
-        if self.peek() != words.BRACKETS[opener]:
-            if self.peek() not in (")", "]", "\\}") or opener == "{":
-                raise (
-                    self.unexpected() if self.peek() else NotationError(f"`{opener}` is not closed")
-                )
+        if self.peek() != words.BRACKETS[opener] and (
+            self.peek() not in (")", "]", "\\}") or opener == "{"
+        ):
+            raise (self.unexpected() if self.peek() else NotationError(f"`{opener}` is not closed"))
         self.take()
         return self.node("group", opener, first, inside)
 

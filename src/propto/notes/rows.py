@@ -29,14 +29,11 @@ class Statement:
         """Each side with the relation before it. The first is empty if a relation comes first."""
         cuts = [k for k, item in _outermost(self.items) if _is_relation(item)]
         ends = [*cuts, len(self.items)]
-        found = [(None, _trimmed(self.items[: ends[0]]))]
-        return (
-            found
-            + [
-                (self.items[cut], _trimmed(self.items[cut + 1 : end]))  # type: ignore[misc]
-                for cut, end in zip(cuts, ends[1:], strict=True)
-            ]
-        )
+        later = [
+            (self.items[cut], _trimmed(self.items[cut + 1 : end]))
+            for cut, end in zip(cuts, ends[1:], strict=True)
+        ]
+        return [(None, _trimmed(self.items[: ends[0]])), *later]
 
 
 def _is_relation(item: Lexeme) -> bool:
@@ -146,10 +143,14 @@ class _Splitter:
     def start(self, cell: list[Lexeme], becomes_main: bool) -> None:
         statement = Statement(cell, self.label, self.role)
         inner = cell[1:-1]
-        if (cell[0].text, cell[-1].text) == ("(", ")") and not _has_relation(cell):
-            if _has_relation(inner) and not _is_open(inner):
-                statement.items = [x for x in inner if x.style != "prose"]
-                statement.role, becomes_main = "aside", False
+        if (
+            (cell[0].text, cell[-1].text) == ("(", ")")
+            and not _has_relation(cell)
+            and _has_relation(inner)
+            and not _is_open(inner)
+        ):
+            statement.items = [x for x in inner if x.style != "prose"]
+            statement.role, becomes_main = "aside", False
         self.statements.append(statement)
         self.role = self.label = ""
         if becomes_main or self.main is None or not _has_relation(self.main.items):
@@ -225,9 +226,7 @@ def _split_at_commas(cell: list[Lexeme]) -> list[list[Lexeme]]:
     pieces = [cell[a:b] for a, b in zip([0, *cuts], [*cuts, len(cell)], strict=True)]
     groups: list[list[Lexeme]] = [pieces[0]]
     for number, piece in enumerate(pieces[1:], 1):
-        texts = [
-            x.text for x in (*piece[1:2], pieces[number - 1][-1:] and pieces[number - 1][-1]) if x
-        ]
+        texts = [x.text for x in (*piece[1:2], *pieces[number - 1][-1:])]
         listed = "\\dots" in texts or (len(piece) == 2 and piece[1].text.isdigit())
         more = any(_has_relation(later) for later in pieces[number:])
         if _has_relation(groups[-1]) and more and (not listed or _has_relation(piece)):

@@ -12,11 +12,12 @@ from propto.expr import nodes as e
 from propto.expr.build import sum_over
 from propto.expr.nodes import Domain, Expr, ShapeError, Symbol
 from propto.notes.syntax import Node, NotationError
+from propto.reading.context import Env, Origin
 from propto.reading.scopes import Scope
 from propto.reading.terms import key_of, names_in, stem
 
 if TYPE_CHECKING:
-    from propto.reading.lowering import Env, Lowering
+    from propto.reading.lowering import Lowering
 
 LOOK_ALIKES = (
     ("\\gamma", "y", "Y", "r"),
@@ -101,12 +102,13 @@ def _least_squares(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str]
             and len(law.children) == 4
             and law[2].kind == "mul"
             and law[2][-1].value == name
+        ) and (
+            (len(law[2].children) == 2 and law[3].has("identity")) or len(names_in(law[3])) == 1
         ):
-            if (len(law[2].children) == 2 and law[3].has("identity")) or len(names_in(law[3])) == 1:
-                design, response = (lowering.lower(x, env) for x in (law[2][0], law[0]))
-                if not design.is_scalar:
-                    estimate = e.Inverse(design.T * design) * design.T * response
-                    return estimate, f"{node.value} is the least-squares estimate"
+            design, response = (lowering.lower(x, env) for x in (law[2][0], law[0]))
+            if not design.is_scalar:
+                estimate = e.Inverse(design.T * design) * design.T * response
+                return estimate, f"{node.value} is the least-squares estimate"
     return None
 
 
@@ -156,8 +158,6 @@ ASSUMPTIONS: tuple[Callable[[Lowering, Node, Env], tuple[Expr, str] | None], ...
 
 def assumed(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     """The customary meaning of a symbol that the notes never define."""
-    from propto.reading.lowering import Origin
-
     if not node.value.startswith(("\\bar", "\\hat")) or key_of(node) in lowering.symbols.declared:
         return None
     if node.value in names_in(*(x.body for x in lowering.scope.declarations.values())):

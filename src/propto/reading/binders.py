@@ -9,10 +9,11 @@ from propto.expr import nodes as e
 from propto.expr.nodes import Domain, Expr, Shape, Symbol
 from propto.expr.traverse import fresh, substitute, transform, walk
 from propto.notes.syntax import Node, NotationError
+from propto.reading.context import Env
 from propto.reading.terms import key_of, keys_in, members, subject_of
 
 if TYPE_CHECKING:
-    from propto.reading.lowering import Env, Handler, Lowering
+    from propto.reading.lowering import Handler, Lowering
 
 _SERIES = {"sum": e.Sum, "prod": e.Product, "max": e.Maximum}
 
@@ -67,7 +68,9 @@ def _integral(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> E
         limits = [None, None]
     if node.value == "\\mathbb{R}" and variable.domain is Domain.REAL:
         limits = [-e.INFINITY, e.INFINITY]
-    return _integral_of(lowering, variable, lowering.lower(node[3], inner, want), *limits)
+    return _integral_of(
+        lowering, variable, lowering.lower(node[3], inner, want), limits[0], limits[1]
+    )
 
 
 def _integral_of(
@@ -119,7 +122,7 @@ def components(lowering: Lowering, node: Node, env: Env) -> tuple[Node, ...]:
 
 
 def _derivative(lowering: Lowering, node: Node, env: Env, _: Shape | None) -> Expr:
-    layers = []
+    layers: list[tuple[tuple[Node, ...], bool]] = []
     while node.kind == "derivative" and len(layers) < 2:
         by = node[1][0] if node[1].kind == "transpose" else node[1]
         layers.append((components(lowering, by, env), node[1].kind == "transpose"))
@@ -139,13 +142,12 @@ def _derivative(lowering: Lowering, node: Node, env: Env, _: Shape | None) -> Ex
         if isinstance(value, e.Indexed | e.Element):
             body = isolated(body, value, variable)
     variables = [[entries[x] for x in listed] for listed, _ in reversed(layers)]
-    if not all(x in body.free_symbols for x in variables[0]):
-        if (
-            len(variables[0]) == 1
-            and body.free_symbols
-            and node.kind in ("symbol", "apply", "call", "moment")
-        ):
-            raise NotationError("it is not known how the function depends on the variable")
+    if not all(x in body.free_symbols for x in variables[0]) and (
+        len(variables[0]) == 1
+        and body.free_symbols
+        and node.kind in ("symbol", "apply", "call", "moment")
+    ):
+        raise NotationError("it is not known how the function depends on the variable")
     result = jacobian(body, variables)
     if len(layers) == 1 and layers[0][1] and body.is_scalar:
         result = result.T

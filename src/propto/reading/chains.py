@@ -117,10 +117,17 @@ def _glue_law_names(items: Sequence[Lexeme]) -> Iterator[Lexeme]:
                 chi = "chi" in name and name[-1] == "2"
                 balanced = sum((x.text == "{") - (x.text == "}") for x in items[position:][:count])
                 plain_log = name == "logN" and item.text == "N"
-                if count > 1 and not balanced and (ends == ["("] or chi) and not plain_log:
-                    if families_spelt(name) and item.text not in ("^", "_") and "_" not in name:
-                        if len(name) > 2 or name[-1] == "+":
-                            text, length = name, count
+                if (
+                    count > 1
+                    and not balanced
+                    and (ends == ["("] or chi)
+                    and not plain_log
+                    and families_spelt(name)
+                    and item.text not in ("^", "_")
+                    and "_" not in name
+                    and (len(name) > 2 or name[-1] == "+")
+                ):
+                    text, length = name, count
         if length > 1:
             first = first._replace(text=text, end=items[position + length - 1].end, style="word")
         elif first.style == "prose" and families_spelt(text):

@@ -16,8 +16,8 @@ AnyFamily: TypeAlias = Family | JointFamily
 
 _SYNONYMS = {"covariance": "variance", "sd": "standard deviation", "degrees of freedom": "df"}
 _WORDS = re.compile(
-    r"\b(inverse scale|squared scale|standard deviation|degrees of freedom|(?:co)?variance|precision"
-    r"|rate|scale|sd|failures?)s?\b"
+    r"\b(inverse scale|squared scale|standard deviation|degrees of freedom|(?:co)?variance"
+    r"|precision|rate|scale|sd|failures?)s?\b"
 )
 _STATES = re.compile(
     r"written|parameteri[sz]|parametri[sz]|convention|denotes? (?:the|a)|argument|takes"

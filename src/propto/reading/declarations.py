@@ -257,12 +257,15 @@ class Ledger:
             return True
         if below & (mentioned | {name.swapcase() for name in mentioned}):
             return True
-        if stem(new.names[0]) not in (*_DATA, "z", "Z") and (
-            names_in(*new.given) & set(_DATA) - set(self._current)
-            or any(x.kind == "array" for x in new.given)
+        if (
+            stem(new.names[0]) not in (*_DATA, "z", "Z")
+            and (
+                names_in(*new.given) & set(_DATA) - set(self._current)
+                or any(x.kind == "array" for x in new.given)
+            )
+            and (stem(new.names[0]).startswith("\\") or below)
         ):
-            if stem(new.names[0]).startswith("\\") or below:
-                return True
+            return True
         olds = [self._current.get(name) or self._as_value(name, new) for name in new.names]
         if not any(olds):
             return any(self._is_function_of_others(name, position) for name in new.names)

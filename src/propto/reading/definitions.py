@@ -82,11 +82,18 @@ def definitions_in(chain: Chain, lexicon: Lexicon) -> Iterator[Definition]:
         others = [x for x in run[::-1] if x is not named and x.tree]
         others = [x for x in others if key_of(head) not in keys_in(x.tree)]
         others.sort(key=lambda side: side.tree.kind in ("symbol", "number") and len(run) > 2)
-        if named is not run[0] and named.relation != "=:" and named.tree.kind == "symbol":
-            if len(run) > 2 or not re.search(
-                r"(let|writ|defin|denot|set|with|where)\w*\W*$", chain.before, re.I
-            ):
-                continue
+        if (
+            named is not run[0]
+            and named.relation != "=:"
+            and named.tree.kind == "symbol"
+            and (
+                len(run) > 2
+                or not re.search(
+                    r"(let|writ|defin|denot|set|with|where)\w*\W*$", chain.before, re.I
+                )
+            )
+        ):
+            continue
         if others and not (named is not run[0] and head.kind == "apply"):
             numeric = all(not keys_in(side.tree) - _CONSTANTS for side in others)
             bodies = tuple(side.tree for side in others)

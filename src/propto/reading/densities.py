@@ -1,4 +1,4 @@
-"""What `p(a | b)` means: a density of the scope's model, or of an arbitrary joint law."""
+"""What `p(a | b)` means: a density of the scope's model."""
 
 from __future__ import annotations
 
@@ -7,82 +7,22 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from propto.expr import nodes as e
-from propto.expr.build import exp, multiply_all, sum_over
-from propto.expr.nodes import Domain, Expr, ShapeError, Symbol
+from propto.expr.build import exp
+from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute
 from propto.families import table as families
 from propto.model.densities import density, kernel
-from propto.model.model import Model, ModelError, Variable
+from propto.model.model import Variable
 from propto.notes.syntax import NONE, Node, NotationError
-from propto.reading.laws import variables_of
-from propto.reading.terms import factors_of, key_of, members, stem, subject_of
+from propto.reading.context import Env, Origin
+from propto.reading.terms import factors_of, keys_in, members, stem, subject_of
+from propto.reading.variables import ScopeModel, scope_model, variable_named
 
 if TYPE_CHECKING:
-    from propto.reading.lowering import Env, Lowering
+    from propto.reading.lowering import Lowering
 
 _DATA_WORDS = ("\\mathrm{data}", "\\mathrm{Data}", "D", "\\mathcal{D}")
-_OF_THE_MODEL = re.compile(r"\[\]|p|P|Pr|\\mathbb\{P\}|f|\\pi|\\xi|p\^\{\*\}|[fpP]_\{.*\}")
-_COMPONENTS = 2
-
-
-@dataclass
-class ScopeModel:
-    """The declarations that could be lowered."""
-
-    variables: dict[str, Variable] = field(default_factory=dict)
-    problems: dict[str, Exception] = field(default_factory=dict)
-    model: Model = field(default_factory=lambda: Model(()))
-    unnormalised: set[Symbol] = field(default_factory=set)
-
-    def ancestors(
-        self, symbols: set[Symbol], stopping_at: set[Symbol] | None = None
-    ) -> set[Symbol]:
-        found = set(symbols)
-        for variable in reversed(self.model.variables):
-            if variable.symbol in found and variable.symbol not in (stopping_at or ()):
-                found |= variable.parents
-        return found
-
-    @property
-    def leaves(self) -> list[Symbol]:
-        """The variables with no children: the data, if the model has unknowns at all."""
-        return [x.symbol for x in self.model.variables if not self.model.children(x.symbol)]
-
-
-def scope_model(lowering: Lowering) -> ScopeModel:
-    """Built once a scope. While it is being built, a prior may use the likelihood before it."""
-    from propto.reading.lowering import Env, Mode
-
-    scope = lowering.scope
-    if scope.model is not None:
-        assert isinstance(scope.model, ScopeModel)
-        return scope.model
-    built = scope.model = ScopeModel()
-    for declaration in dict.fromkeys(scope.declarations.values()):
-        own = lowering.varied(
-            mode=Mode(), free=frozenset(), overrides={}, position=declaration.chain.position
-        )
-        try:
-            found = dict(zip(declaration.names, variables_of(own, declaration, Env()), strict=True))
-            found = {
-                name: x for name, x in found.items() if scope.declarations.get(name) is declaration
-            }
-            built.model = Model((*built.model.variables, *found.values()))
-        except (NotationError, ShapeError, ModelError) as error:
-            built.problems.update(dict.fromkeys(declaration.names, error))
-            continue
-        built.variables.update(found)
-        built.unnormalised.update(
-            x.symbol
-            for x in found.values()
-            if not declaration.normalised
-            or (
-                x.law.family is families.IMPROPER
-                and declaration.is_law
-                and len(declaration.body.children) == 2
-            )
-        )
-    return built
+OF_THE_MODEL = re.compile(r"\[\]|p|P|Pr|\\mathbb\{P\}|f|\\pi|\\xi|p\^\{\*\}|[fpP]_\{.*\}")
 
 
 @dataclass
@@ -99,21 +39,7 @@ class Query:
     guessed: bool = False
 
 
-def variable_named(lowering: Lowering, name: str) -> Variable | None:
-    """The variable of which this is the name, or a value: x for X, θ' or θ̂ for θ."""
-    variables = scope_model(lowering).variables
-    if name in lowering.scope.declarations:
-        return variables.get(name)
-    if any(key[0] == name for key in lowering.scope.definitions) and not name.startswith("\\hat"):
-        return None
-    plain = re.sub(r"\\hat\{(.*?)\}(?=_|$)|'$", r"\1", name)
-    swapped = plain.swapcase() if not plain.startswith("\\") else plain
-    return variables.get(plain) or (
-        variables.get(swapped) if plain not in lowering.scope.constants else None
-    )
-
-
-def _entries(node: Node) -> list[Node]:
+def entries_of(node: Node) -> list[Node]:
     """A list, in which `φ Y` is two names with the comma lost."""
     found = [y for x in node.children for y in members(x)]
     return [
@@ -179,11 +105,11 @@ def _query(lowering: Lowering, node: Node, env: Env) -> Query | None:
         else []
     )
     entries = (
-        _entries(node[0])
-        if len(node[0].children) > 1 or not node[0][0].kind == "mul"
+        entries_of(node[0])
+        if len(node[0].children) > 1 or node[0][0].kind != "mul"
         else [node[0][0]]
     )
-    if not _OF_THE_MODEL.fullmatch(node.value) or not all(labels):
+    if not OF_THE_MODEL.fullmatch(node.value) or not all(labels):
         return None
     for place, entry in enumerate(entries):
         default = labels[place] if place < len(labels) else None
@@ -196,7 +122,7 @@ def _query(lowering: Lowering, node: Node, env: Env) -> Query | None:
         elif not (variable := _refer(lowering, entry, env, query, default)):
             return None
         query.targets.append(variable.symbol)
-    for entry in _entries(node[1]):
+    for entry in entries_of(node[1]):
         condition_on(lowering, entry, env, query)
     query.given -= set(query.targets)
     return query if query.targets else None
@@ -270,8 +196,6 @@ def answerable(lowering: Lowering, query: Query) -> bool:
 
 
 def _uses(lowering: Lowering, name: str) -> set[Symbol]:
-    from propto.reading.terms import keys_in
-
     body = lowering.scope.declarations[name].body
     return {lowering.symbols[key] for key in keys_in(body) if key in lowering.symbols.declared}
 
@@ -280,8 +204,6 @@ def model_density(
     lowering: Lowering, node: Node, env: Env, also: frozenset[str] = frozenset()
 ) -> tuple[Expr, Query] | None:
     """The density and the query behind it, given `also` as well; None if the model cannot say."""
-    from propto.reading.lowering import Origin
-
     query = _query(lowering, node, env)
     if query is None:
         return None
@@ -372,63 +294,10 @@ def localised(lowering: Lowering, value: Expr, env: Env, values: dict[Symbol, Ex
             )
     model = scope_model(lowering).model
     for variable in model.variables:
-        there = values.get(variable.symbol)
-        if isinstance(there, Symbol) and there != variable.symbol and not there.plates:
-            lowering.restrict(there, variable.symbol.domain, *variable.law.bounds)
+        point = values.get(variable.symbol)
+        if isinstance(point, Symbol) and point != variable.symbol and not point.plates:
+            lowering.restrict(point, variable.symbol.domain, *variable.law.bounds)
     changes = {old: new for old, new in {**bound, **values}.items() if old != new}
     if any(not old.shape.matches(new.shape) for old, new in changes.items()):
         raise NotationError("a value has another shape than its variable")
     return substitute(value, changes)
-
-
-# An arbitrary joint law
-
-
-def abstract_density(lowering: Lowering, node: Node, env: Env) -> Expr:
-    """A conditional of a mixture of product laws, whose marginals all have closed forms.
-
-    Its weights and parameters are arbitrary, so only the rules of probability survive it.
-    """
-    what, given = ([x for x in _entries(part) if x.kind != "everything"] for part in node.children)
-    if len(given) != len(_entries(node[1])):
-        raise NotationError("what the dot conditions on is not known")
-    law = "p" if _OF_THE_MODEL.fullmatch(node.value) else node.value
-
-    def joint(entries: list[Node]) -> Expr:
-        k = Symbol("\\kappa''", Domain.INDEX, levels=e.as_expr(_COMPONENTS))
-        weight = e.Opaque(f"{law} weight", (k,))
-        parts = [_component(lowering, entry, env, law, k) for entry in dict.fromkeys(entries)]
-        return sum_over([k], multiply_all([weight, *parts])) / sum_over([k], weight)
-
-    return joint(what + given) / joint(given) if given else joint(what)
-
-
-def _component(lowering: Lowering, entry: Node, env: Env, law: str, k: Symbol) -> Expr:
-    name, value = (
-        (entry[0], entry[1]) if entry.kind == "relation" and entry.value == "=" else (entry, entry)
-    )
-    subject = subject_of(name)
-    if subject is None:
-        raise NotationError("an argument of a density is not a variable")
-    label = subject.symbol.value.rstrip("'")
-    label = label.lower() if len(label) == 1 else label
-    x = lowering.lower(value, env)
-    indices = tuple(lowering.lower(i, env) for i in subject.symbol.children if name.kind != "array")
-    level = e.Opaque(f"{law} {label}", (k, *indices))
-    key = (
-        (label, 0)
-        if entry.kind == "relation" and (label, 0) in lowering.symbols.keys
-        else key_of(subject.symbol)
-    )
-    domain = Domain.POSITIVE if subject.squared else lowering.symbols[key].domain
-    if not x.is_scalar:
-        offset = x - e.Filled(level, *x.shape)
-        entries = x.shape.rows * x.shape.cols
-        return exp(-e.Trace(offset.T * offset) / 2) / (2 * e.PI) ** (entries / 2)
-    member = {
-        Domain.POSITIVE: families.GAMMA(2 + level, 1 + level),
-        Domain.UNIT: families.BETA(2 + level, 3 - level),
-        Domain.COUNT: families.POISSON(1 + 2 * level),
-        Domain.BINARY: families.BERNOULLI(level),
-    }.get(domain, families.NORMAL(2 * level, e.ONE))
-    return exp(member.log_density(x))

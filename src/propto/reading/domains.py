@@ -26,9 +26,12 @@ def solve_domains(
     domains: dict[Key, Domain] = {}
     for _, symbol, domain in sorted(found, key=lambda evidence: _RANKS.index(evidence[0])):
         known = domains.setdefault(key_of(symbol), domain)
-        if known is Domain.POSITIVE and domain in (Domain.UNIT, Domain.COUNT, Domain.BINARY):
-            if not any(rank == "variate" and x == symbol for rank, x, _ in found):
-                domains[key_of(symbol)] = domain
+        if (
+            known is Domain.POSITIVE
+            and domain in (Domain.UNIT, Domain.COUNT, Domain.BINARY)
+            and not any(rank == "variate" and x == symbol for rank, x, _ in found)
+        ):
+            domains[key_of(symbol)] = domain
     return domains
 
 
@@ -144,6 +147,10 @@ def _from_use(node: Node, kinds: Mapping[Key, str]) -> Evidence:
     ):
         yield from _complement(node[0])
         yield from _positive(node[0], kinds)
-    elif node.kind == "integral" and node[1].value == "0" and (subject := subject_of(node[0])):
-        if node[2].value in ("1", "\\infty"):
-            yield "unit", subject.symbol, Domain.UNIT if node[2].value == "1" else Domain.POSITIVE
+    elif (
+        node.kind == "integral"
+        and node[1].value == "0"
+        and (subject := subject_of(node[0]))
+        and node[2].value in ("1", "\\infty")
+    ):
+        yield "unit", subject.symbol, Domain.UNIT if node[2].value == "1" else Domain.POSITIVE

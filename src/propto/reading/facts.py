@@ -32,16 +32,17 @@ _NOUN = r"(?P<noun>(?:column |row )?vectors?|matri(?:x|ces)|scalars?)"
 _BY = r"\$(?P<rows>[^$=]+?) ?\\times ?(?P<cols>[^$=]+)\$"
 _LENGTH = r"\$(?P<rows>[^$=]{1,8})\$"
 _IS = r" (?:is|are|be|being|denotes?|as|is now|are both)(?: an?| the)? "
+_HAS = "(?:of|has|have|with)"
 _SHAPES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         rf"{_BY}(?:-dimensional)? (?P<words>{_FILLER}(?:(?:matrix|vector) of {_FILLER})?){_LIST}",
         rf"{_LIST}{_IS}(?P<words>{_FILLER}){_BY}(?P<more>(?: [\w-]+){{0,3}})",
         rf"{_LIST} \({_BY}\)",
-        rf"{_LIST},? (?:is |are )?(?:an? {_FILLER})?(?:of|has|have|with) (?:size|dimensions?|shape) {_BY}",
+        rf"{_LIST},? (?:is |are )?(?:an? {_FILLER})?{_HAS} (?:size|dimensions?|shape) {_BY}",
         rf"{_LENGTH}(?:[- ]dimensional|-variate|-vectors?) (?P<words>{_FILLER}){_LIST}",
         rf"{_LIST}{_IS}{_FILLER}{_LENGTH}(?:[- ]dimensional|[- ]vector)",
-        rf"{_LIST},? (?:(?:is|are) (?:an? )?{_FILLER}|each )?(?:of|has|have) (?:length|dimension) {_LENGTH}",
+        rf"{_LIST},? (?:(?:is|are) (?:an? )?{_FILLER}|each )?{_HAS} (?:length|dimension) {_LENGTH}",
         rf"{_LIST} (?:holds|contains|collects) (?:the )?{_LENGTH} [a-z]",
         rf"{_LENGTH} \w+ in the vector {_LIST}",
         rf"(?P<words>(?:[\w-]+ ){{0,2}}){_NOUN} (?:\w+s )?{_LIST}",
@@ -52,7 +53,7 @@ _DOMAINS = [
     (re.compile(pattern, re.IGNORECASE), domain)
     for pattern, domain in (
         (
-            rf"{_LIST} (?:(?:is|are|be) )?(?:both |all |strictly )?positive(?![- ]?(?:semi|def|int))",
+            rf"{_LIST} (?:is |are |be )?(?:both |all |strictly )?positive(?![- ]?(?:semi|def|int))",
             Domain.POSITIVE,
         ),
         (rf"\bpositive (?:constants?|scalars?|numbers?|reals?) {_LIST}", Domain.POSITIVE),
@@ -79,7 +80,7 @@ def _named(listed: str, read: ReadText) -> Iterator[Node]:
 
 def prose_facts(prose: str, read: ReadText) -> list[Fact]:
     text = re.sub(r"\s", " ", prose).replace(" $$ ", " .. ")
-    facts = []
+    facts: list[Fact] = []
     for sentence in re.finditer(r"(?:[^.$]|\$[^$]*\$){1,1000}", text):
         words = re.sub(" +", " ", sentence[0])
         if "$" in words:
@@ -136,7 +137,7 @@ def _membership(fact: Fact, tree: Node, text: str) -> Fact:
     if text == "\\{0,1\\}":
         return fact._replace(domain=Domain.BINARY)
     if text[:1] in "([" and (ends := tuple(text[1:-1].split(","))) in _RANGES:
-        return fact._replace(domain=_RANGES[ends])  # type: ignore[index]
+        return fact._replace(domain=_RANGES[ends])
     if text.startswith("\\mathbb{N}"):
         return fact._replace(domain=Domain.COUNT)
     if not text.startswith(("\\mathbb{R}", "R^")):

@@ -213,7 +213,7 @@ def solve_kinds(formulas: list[Node], facts: Iterable[Fact]) -> dict[Key, str]:
 
 
 def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -> None:
-    """Where the formulas leave it open: bold is no scalar, and capitals among vectors are matrices."""
+    """Where formulas leave it open: bold is no scalar, and capitals among vectors are matrices."""
     symbols = [node for node in nodes if is_keyed(node)]
     bold = {x: None for x in occurrences if x.kind == "symbol" and x.bold}
     for symbol in bold:

@@ -12,12 +12,13 @@ from propto.families import table as families
 from propto.families.family import Family, JointFamily, Law, Slot
 from propto.model.model import Variable
 from propto.notes.syntax import Node, NotationError
+from propto.reading.context import Env
 from propto.reading.conventions import Form, spelling_of, with_variate
 from propto.reading.declarations import Declaration
 from propto.reading.terms import Subject, members, subject_of
 
 if TYPE_CHECKING:
-    from propto.reading.lowering import Env, Lowering
+    from propto.reading.lowering import Lowering
 
 _TRANSFORMED = {
     ("reciprocal", "Gamma"): families.INVERSE_GAMMA,
@@ -80,9 +81,8 @@ def _gathered(node: Node) -> Node:
         found
         and len(node.children) > 3
         and all(len(x.slots(c)) == 1 for x in found for c in x.conventions)
-    ):
-        if found[0].slots(next(iter(found[0].conventions)))[0].shape == "k1":
-            return node.holding(*node.children[:2], Node("tuple", "", node.children[2:]))
+    ) and found[0].slots(next(iter(found[0].conventions)))[0].shape == "k1":
+        return node.holding(*node.children[:2], Node("tuple", "", node.children[2:]))
     return node
 
 
@@ -100,7 +100,7 @@ def _in_form(lowering: Lowering, node: Node, env: Env, form: Form, variate: Expr
         variates = [_variable(lowering, subjects[0], env)]
     else:
         variates = [variate or lowering.lower(x, env) for x in entries]
-    sizes = {"1": e.ONE}
+    sizes: dict[str, Expr] = {"1": e.ONE}
     slots = family.variates if isinstance(family, JointFamily) else (family.variate,)
     for slot, x in zip(slots, variates, strict=True):
         if family.name == "Categorical" and not x.is_scalar:

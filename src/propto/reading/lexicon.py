@@ -136,9 +136,13 @@ class Lexicon:
                         self.indices.update(letters)
             if target.kind == "scripts" and target[1] and target[1].value.isdigit():
                 self.labelled.add((name, target[1].value))
-        if head.kind == "product" and len(head.children) == 2 and is_bracket(head[1]):
-            if is_simple(head[1][0]) or head[1][0].kind == "list":
-                self.functions.add(plain_name(head[0]))
+        if (
+            head.kind == "product"
+            and len(head.children) == 2
+            and is_bracket(head[1])
+            and (is_simple(head[1][0]) or head[1][0].kind == "list")
+        ):
+            self.functions.add(plain_name(head[0]))
 
     def _learn_indices(self, tree: Node, ranged: set[str]) -> None:
         bound = set(ranged)
@@ -153,7 +157,7 @@ class Lexicon:
                 self.indices |= used & _OFTEN_INDICES
 
     def _learn_names(self, tree: Node) -> None:
-        applied = set()
+        applied: set[int] = set()
         for node in tree.walk():
             if node.kind == "product":
                 for factor, following in zip(node.children, node.children[1:], strict=False):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import NamedTuple
 
 from propto.expr import nodes as e
 from propto.expr.build import absolute, exp, multiply_all, sqrt
@@ -14,9 +13,12 @@ from propto.model.model import Bound
 from propto.notes.syntax import Node, NotationError
 from propto.reading import binders, matrices, probability
 from propto.reading.assumptions import assumed, look_alike
+from propto.reading.context import Env, Misshapen, Mode, Origin
 from propto.reading.declarations import placed
 from propto.reading.definitions import Definition
+from propto.reading.likelihoods import bare_likelihood
 from propto.reading.matrices import Unsized
+from propto.reading.moments import is_random
 from propto.reading.scopes import Scope
 from propto.reading.terms import MINUS_ONE, Key, is_density, key_of, subject_of
 
@@ -26,54 +28,6 @@ MOST_NODES = 5000
 """In a definition with all others filled in; a larger one is left as a symbol."""
 _OPPOSITES = ({"<", "\\geq"}, {">", "\\leq"}, {"=", "\\neq"})
 _COMPARISONS = {"=": "=", "\\neq": "!=", "<": "<", "\\leq": "<=", ">": "<", "\\geq": "<="}
-
-
-class Mode(NamedTuple):
-    """One admissible way to take a formula."""
-
-    terms: str = "model"
-    """What densities and moments are: computed from the `model`, as `stated` in the notes, those
-    of an `abstract` joint law, or left `opaque` together with all definitions."""
-    formal: bool = False
-    """Whether an integral is any linear functional, so that only integrands are compared."""
-    arrays: bool = False
-    """Whether p(y_i | θ) stands for all of y."""
-    implicit: bool = False
-    """Whether a density also conditions on what its formula mentions."""
-    look_alikes: bool = False
-    identity: int = 0
-    """Which of the scope's sizes an identity has, if nothing shows it."""
-
-
-class Origin(NamedTuple):
-    """Why a named part of an expression has its value."""
-
-    kind: str
-    """`definition`, `model`, `loose` (up to a constant), `assumption`, `misread` or `guess`."""
-    text: str = ""
-    definition: Definition | None = None
-
-
-class Env(NamedTuple):
-    values: tuple[tuple[Key, Expr], ...] = ()
-    squares: frozenset[Key] = frozenset()
-    """The keys whose value is that of their square."""
-    outcome: Expr | None = None
-    """Inside an expectation under no known law, the index of the outcome."""
-    expanding: tuple[object, ...] = ()
-
-    def get(self, key: Key) -> Expr | None:
-        return next((value for known, value in reversed(self.values) if known == key), None)
-
-    def bind(self, key: Key, value: Expr, squared: bool = False) -> Env:
-        squares = self.squares | {key} if squared else self.squares - {key}
-        return self._replace(values=(*self.values, (key, value)), squares=squares)
-
-
-class Misshapen(ShapeError):
-    def __init__(self, message: str, node: Node) -> None:
-        super().__init__(message)
-        self.node = node
 
 
 @dataclass(eq=False)
@@ -196,20 +150,24 @@ class Lowering:
         if constant := self._constant(key):
             return constant, False
         indices = tuple(self.lower(index, env) for index in node.children)
-        if definition := self.definition(key, env):
-            if (value := self.expand(definition, list(indices), env)) is not None:
-                name = node.value + "^2" * definition.squared
-                origin = Origin("definition", name, definition)
-                return self.named(name, value, origin, indices), definition.squared
+        if (definition := self.definition(key, env)) and (
+            value := self.expand(definition, list(indices), env)
+        ) is not None:
+            name = node.value + "^2" * definition.squared
+            origin = Origin("definition", name, definition)
+            return self.named(name, value, origin, indices), definition.squared
         if self.mode.look_alikes and (meant := self.look_alike(node)):
             value, squared = self._symbol(meant, env)
             return self.named(
                 node.value, value, Origin("misread", f"{_shown(node)} for {_shown(meant)}")
             ), squared
-        if self.mode.terms != "opaque" and key not in self.free:
-            if found := assumed(self, node, env) or probability.bare_likelihood(self, node, env):
-                return found, False
-        if env.outcome is not None and probability.is_random(self, node):
+        if (
+            self.mode.terms != "opaque"
+            and key not in self.free
+            and (found := assumed(self, node, env) or bare_likelihood(self, node, env))
+        ):
+            return found, False
+        if env.outcome is not None and is_random(self, node):
             return e.Opaque(node.value, (*indices, env.outcome), *table.shape(key)), False
         if key in table.size_keys and indices:
             origin = Origin("assumption", f"all the {_shown(node)} are equal")
@@ -268,9 +226,8 @@ def _call(lowering: Lowering, node: Node, env: Env, _: Shape | None) -> Expr:
         node.value == "factorial"
         and isinstance(first, e.Add)
         and isinstance(taken := first.terms[1], e.Neg)
-    ):
-        if isinstance(taken.operand, Symbol | e.Indexed):
-            lowering.bounds[Bound(taken.operand, upper=first.terms[0])] = None
+    ) and isinstance(taken.operand, Symbol | e.Indexed):
+        lowering.bounds[Bound(taken.operand, upper=first.terms[0])] = None
     return e.Call(node.value, arguments)
 
 

@@ -10,10 +10,11 @@ from propto.expr import nodes as e
 from propto.expr.build import exp, multiply_all, sqrt
 from propto.expr.nodes import Domain, Expr, Shape, ShapeError, Symbol
 from propto.notes.syntax import Node, NotationError
+from propto.reading.context import Env
 from propto.reading.terms import key_of
 
 if TYPE_CHECKING:
-    from propto.reading.lowering import Env, Handler, Lowering
+    from propto.reading.lowering import Handler, Lowering
 
 
 class Unsized(NotationError):

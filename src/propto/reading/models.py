@@ -14,7 +14,7 @@ from propto.notes.syntax import NONE, Node
 from propto.reading.declarations import Declaration
 from propto.reading.recursions import with_first_members
 from propto.reading.chains import Chain
-from propto.reading.densities import scope_model
+from propto.reading.variables import scope_model
 from propto.reading.lowering import Lowering
 from propto.reading.scopes import Reading, Scope
 from propto.reading.terms import Subject, is_density, names_in, subject_of

@@ -17,6 +17,7 @@ from dataclasses import replace
 from propto.notes.syntax import NONE, Node, NotationError, spanning
 from propto.reading import products
 from propto.reading.applications import bare_law, split_given
+from propto.reading.dots import written_list
 from propto.reading.lexicon import Lexicon, plain_name
 
 MOST_READINGS = 12
@@ -306,9 +307,13 @@ class Notation:
             return node.become("transpose", "", base)
         if not upper[0]:
             raise NotationError(f"the superscript `{upper.value}` is not understood")
-        if base.kind == "symbol" and base.value == "e" and not base.children:
-            if upper[0].kind != "number" or "e" not in self.lexicon.defined:
-                return node.become("call", "exp", self.read(upper[0]))
+        if (
+            base.kind == "symbol"
+            and base.value == "e"
+            and not base.children
+            and (upper[0].kind != "number" or "e" not in self.lexicon.defined)
+        ):
+            return node.become("call", "exp", self.read(upper[0]))
         return node.become("pow", "", base, self.read(upper[0]))
 
     # Brackets and lists
@@ -349,9 +354,8 @@ class Notation:
                 and not nodes[-1][2]
                 and nodes[0] != nodes[-1]
             )
-        ):
-            if listed := products.written_list(self.read(nodes[0]), self.read(nodes[-1])):
-                return [listed]
+        ) and (listed := written_list(self.read(nodes[0]), self.read(nodes[-1]))):
+            return [listed]
         while rest:
             node = rest.pop(0)
             base = plain_name(rest[0]) if rest and rest[0].kind == "scripts" else ""

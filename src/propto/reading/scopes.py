@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING
 
 from propto.expr.nodes import Expr, Symbol
 from propto.notes.document import Document, Span
@@ -16,6 +16,7 @@ from propto.notes.layout import lexemes
 from propto.notes.syntax import NONE, Node, NotationError
 from propto.notes.tokens import tokenize
 from propto.reading.chains import Chain, Notes, Side, read_chains, read_side
+from propto.reading.context import Origin
 from propto.reading.conventions import Conventions, Form
 from propto.reading.declarations import NEARBY, Declaration, Ledger, law_subject, placed
 from propto.reading.definitions import Definition, definitions_in, linked, solved_for
@@ -24,6 +25,9 @@ from propto.reading.lexicon import Lexicon, ranged_letter
 from propto.reading.notation import Notation, readings
 from propto.reading.symbols import Symbols, solve_symbols
 from propto.reading.terms import Key, is_density, key_of, keys_in, names_in, stem
+
+if TYPE_CHECKING:
+    from propto.reading.variables import ScopeModel
 
 MOST_CHAINS = 150
 """In one scope, and how far back it inherits: this keeps the cost linear in a long book."""
@@ -106,9 +110,9 @@ class Scope:
     epoch: int
     hypotheses: tuple[Declaration, ...] = ()
     chosen: Mapping[str, Form] = field(default_factory=dict)
-    model: object = None
+    model: ScopeModel | None = None
     """The declarations once lowered."""
-    origins: dict[Expr, Any] = field(default_factory=dict)
+    origins: dict[Expr, Origin] = field(default_factory=dict)
 
     def with_form(self, spelling: str, form: Form) -> Scope:
         other = replace(self, chosen={**self.chosen, spelling: form}, model=None)
@@ -200,7 +204,8 @@ class Scope:
             name for name, x in latest.items() if x.chain.position >= ledger.starts[self.epoch]
         ]
         queue += [y for x in self.chains for y in self._subscripts(x)]
-        seen, declarations, definitions = set(queue), {}, {}
+        seen, declarations = set(queue), {}
+        definitions: dict[Key, list[Definition]] = {}
         for name in queue:
             more = set()
             if name in latest:
@@ -255,7 +260,7 @@ class Scope:
         return self._sorted[1]
 
     def _accepted(self, new: Definition, known: dict[Key, list[Definition]]) -> Definition | None:
-        """The definition as it can be used: turned round if its head is random; None if circular."""
+        """The definition as it is used: turned round if its head is random; None if circular."""
         if new.setting or (new.optional and new.key in known) or new.key in self._variables:
             return None
         name = new.key[0]

@@ -62,8 +62,8 @@ def signatures(node: Node) -> list[Signature]:
         case "at":
             return [Signature("rc", ((node[0], "rc"), *_all("xy", node[1], node[2])))]
         case "derivative":
-            forms = (("rc", "rc", "11"), ("rc", "11", "rc"), ("cr", "11", "rc"))
-            forms += (("rc", "r1", "c1"), ("rc", "r1", "1c"), ("rc", "1c", "r1"))
+            forms = [("rc", "rc", "11"), ("rc", "11", "rc"), ("cr", "11", "rc")]
+            forms += [("rc", "r1", "c1"), ("rc", "r1", "1c"), ("rc", "1c", "r1")]
             return [Signature(a, ((node[0], b), (node[1], c))) for a, b, c in forms]
         case "moment":
             return [_moment(node)]

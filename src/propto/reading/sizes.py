@@ -257,11 +257,15 @@ def _link_members(sizes: Sizes, nodes: list[Node]) -> None:
             for pair in zip((rows, cols), (*plates, *inner), strict=False):
                 sizes.attempt([pair] if ONE not in pair else [])
     for node in nodes:
-        if node.kind == "law" and node[0].kind == "symbol" and node.children[2:]:
-            if any("k1" in (x for _, x in option.parts[1:]) for option in signatures(node)):
-                if sizes.kinds.get(key_of(node[0]), "S") == "S":
-                    levels = sizes.range_of(node[0].holding(ONE))
-                    sizes.attempt([(levels, sizes.infer(node[-1])[0])])
+        if (
+            node.kind == "law"
+            and node[0].kind == "symbol"
+            and node.children[2:]
+            and any("k1" in (x for _, x in option.parts[1:]) for option in signatures(node))
+            and sizes.kinds.get(key_of(node[0]), "S") == "S"
+        ):
+            levels = sizes.range_of(node[0].holding(ONE))
+            sizes.attempt([(levels, sizes.infer(node[-1])[0])])
 
 
 def _name_unknowns(sizes: Sizes, formulas: list[Node], taken: Collection[str]) -> None:

@@ -198,7 +198,8 @@ def _squared(
     subjects = [x for x in map(subject_of, variables) if x]
     plain = declared | {x.key for x in subjects if not x.squared}
     found |= {x.key for x in subjects if x.squared} - plain
-    squares, alone = set(), set()
+    squares: set[Key] = set()
+    alone: set[Key] = set()
     for law in (x for x in formulas if x.kind == "law"):
         for node in law.walk():
             for child in node.children:

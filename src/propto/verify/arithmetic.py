@@ -88,7 +88,7 @@ FLOAT64 = Arithmetic(
     number=_float_number,
     function=_float_function,
     inverse=_float_inverse,
-    signed_log_det=lambda matrix: tuple(np.linalg.slogdet(matrix)),  # type: ignore[arg-type, return-value]
+    signed_log_det=lambda matrix: tuple(np.linalg.slogdet(matrix)),
     cancelled=limits.CANCELLED,
 )
 

@@ -131,7 +131,7 @@ class Calculus:
             raise Undecided("integrals are taken in float64 only")
         default = _RANGES.get(x.domain, (-np.inf, np.inf))
         if x.domain is Domain.INDEX and x.levels is not None:
-            default = (1, self.value(x.levels, frame))  # type: ignore[assignment]
+            default = (1, self.value(x.levels, frame))
         lower, upper = (
             np.asarray(fallback, dtype=float) if limit is None else self.value(limit, frame)
             for limit, fallback in zip((node.lower, node.upper), default, strict=True)

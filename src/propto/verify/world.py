@@ -50,7 +50,7 @@ def choose_sizes(expressions: Iterable[Expr], ladder: int) -> dict[Symbol, int]:
     for _ in found:
         for larger, smaller in pairs:
             height[larger] = max(height[larger], height[smaller] + 1)
-    rungs = _LADDERS[ladder]
+    rungs = list(_LADDERS[ladder])
     if len(found) == 1 and ladder == SMALLEST:
         rungs = rungs[1:]
     values = iter([*rungs, *(rungs[-1] + 1 + k for k in range(len(found)))])
