@@ -10,11 +10,12 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["propto.notes"]):
-    from propto.notes import definitions, layout, parser, rows, vocabulary
+    from propto.notes import conditionals, definitions, layout, parser, rows, vocabulary
     from propto.notes.document import UnreadableError
     from propto.notes.load import parse_document
-    from propto.notes.macros import MacroError, Macros
+    from propto.notes.macros import Macros
     from propto.notes.packages import package, usual
+    from propto.notes.stream import MacroError
     from propto.notes.syntax import NotationError
     from propto.notes.tokens import tokenize
 
@@ -22,7 +23,8 @@ _MARKUP = r"""
     $ $$ \[ \] \( \) \\( \begin{align} \end{align} \begin{document} \begin{frame} \section{
     ``` ```math {math} ::: ` <!-- --> propto: --- macros: <pre> \verb| \iffalse \input{ \text{ <<>>=
     \def\a \a \newcommand{\b}[1]{ \b \ensuremath{ \only<1> > # β̂ ⁻¹ 𝐗 `r"""
-_MACROS = r"\a \b \a{ #1 #2 [1] [2] { } [ ] * \IfValueTF \only<1> {m} \begin{a} \end{a} \pdv \norm"
+_MACROS = r"""
+    \a \b \a{ #1 #2 [1] [2] { } [ ] * \only<1> {m} \begin{a} \end{a} \pdv \norm \else \fi \equal"""
 _FORMULAS = r"""
     \frac{ \sqrt \left( \right) \left| \right| \mid \text{ \mathrm{d} \partial \\ & ^{ _{
     \begin{pmatrix} \end{pmatrix} \begin{cases} \end{cases} \begin{array} \underbrace{ \binom \dots
@@ -54,7 +56,7 @@ def parse(text):
 
 _TARGETS = {
     "scanner": (scanner, [*_MARKUP.split(), "\n", "\n\n", "    "]),
-    "macros": (macros, [*_MACROS.split(), *definitions.DEFINERS]),
+    "macros": (macros, [*_MACROS.split(), *definitions.DEFINERS, *conditionals.CONDITIONALS]),
     "parser": (
         parse,
         [

@@ -45,15 +45,37 @@ def spelt(latex):
         (r"$\dv{x} f$", r"\frac{\mathrm{d}}{\mathrm{d} x} f"),
         (r"\usepackage{bm, physics} $\vb*{x}\qty(y)$", r"\mathbf{x}(y)"),
         (r"\newcommand{\a}{\frac{1} $x$", "x"),
+        (r"\def\b{\mbox{\boldmath$\beta$}} $\b = 1$", r"\mbox{\boldmath$\beta$} = 1"),
+        (r"\def\N{\ifmmode N\else$N$\fi} $x \sim \N(0,1)$", r"x \sim N(0,1)"),
+        (r"\newcommand\E[1][]{\ifthenelse{\equal{#1}{}}{E}{E_#1}} $\E x\E[q]$", "Ex E_q"),
+        (r"\newcommand\E[1][]{\ifx\relax#1\relax E\else E_#1\fi} $\E x\E[q]$", "Ex E_q"),
+        (r"\def\E#1{\if\relax\detokenize{#1}\relax E\else F\fi} $\E{}\E{q}$", "EF"),
+        (r"\def\E#1{\ifstrempty{#1}{E}{F}} $\E{}\E{q} \iffalse\ifx ab\fi c\fi$", "EF"),
+        (r"\def\indep{\mathpalette\draw{\perp}} $a \indep b$", r"a \perp b"),
+        (r"\providecommand{\R}{r} $\R$", "r"),
     ],
 )
 def test_expansion(text, expected, format):
     assert last(parse_document(text, format)) == spelt(expected)
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"\def\sol#1{{\bf Solution.} #1} \sol{Let $a$ and \[b\] so $c$}", "abc"),
+        (r"\uncover<2->{$a$ and $b$} \only<1>{$c$} \invisible<1>{$d$}", "abcd"),
+        (r"\def\point#1{$\bullet$ #1} \point{$a$ and $b$}", "ab"),
+        (r"\def\hide#1{} \hide{$a$ and \[b\]} \sout{$c$} $d$", "d"),
+    ],
+)
+def test_a_macro_around_text_shows_or_hides_its_formulas(text, expected):
+    found = formulas(parse_document(text, "latex"))
+    assert [[x.text for x in formula.tokens] for formula in found] == [[x] for x in expected]
+
+
 @pytest.mark.parametrize("name", [*usual(), *package("physics")])
 def test_each_package_macro_expands(name):
-    (formula,) = formulas(parse_document(rf"\usepackage{{physics}} ${name}{{a}}{{b}}{{c}} d$"))
+    (formula,) = formulas(parse_document(rf"\usepackage{{physics}} ${name}{{a}}{{b}}{{c}}{{e}} d$"))
     assert not {name, "#", "#1", "#2"} & {token.text for token in formula.tokens}
     assert formula.tokens[-1].text == "d"
 
@@ -95,6 +117,7 @@ MAIN = r"\documentclass{book} \def\a{x} \include{parts/one} \def\a{y}"
     [
         {"m.tex": DEFINITION + "\n% \\def\\a{y}", "n.tex": r"\input{m} $\a$"},
         {"m.tex": r"\input{m}\input n " + DEFINITION, "n.tex": r"\input{m} $\a$"},
+        {"p/m.tex": DEFINITION, "n.tex": r"\import{p/}{m} $\a$"},
         {"m.sty": DEFINITION, "n.tex": r"\usepackage[o]{amsmath,m} $\a$"},
         {"m.cls": DEFINITION, "n.tex": r"\documentclass{m} $\a$"},
         {"main.tex": MAIN, "parts/one.tex": r"$\a$"},

@@ -73,6 +73,7 @@ def test_tokens_know_their_place():
         ("Let $a = 1 and so we get $b$ and $c$.", [None, "b", "c"]),
         (r"$\frac{a$ and $b$", [r"\frac{a", "b"]),
         (r"\[ a \[ b \]", [None, "b"]),
+        (r"$x\_i^\* \\{y\\}$ $n\_obs$ $a\\{b}$", [r"x_i^*\{y\}", r"n\_obs", r"a\\{b}"]),
     ],
 )
 def test_markdown(text, expected):
@@ -88,6 +89,8 @@ def test_markdown(text, expected):
         ("% $a$\n50\\% $b % $\n+c$", ["b+c"]),
         (r"\verb|$a$| \begin{verbatim}$b$\end{verbatim} \iffalse $c$ \fi $d$", ["d"]),
         ("<<fit>>=\nd$x + d$y\n@\n$a = \\Sexpr{d$x}$", [r"a=\inlinecode"]),
+        (r"\iffalse \ifx ab \fi $a \iff b$ \fi $c$", ["c"]),
+        (r"\begin{tabular}{>{$}c<{$}} \mintinline{r}{d$x} $a$", ["a"]),
         (r"a \\[2mm] b \[c\]", ["c"]),
         (r"$\only<1>{a}\only<2>{b} \alt<2>{c}{d}$", ["bc"]),
         (r"\[a \uncover<2->{&=b\\} \onslide<3-> &=c\]", [r"a&=b\\&=c"]),

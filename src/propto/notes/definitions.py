@@ -3,14 +3,14 @@ r"""Reading `\newcommand` and its kin into the table of macros."""
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from propto.notes.document import Token
-from propto.notes.macros import Macro, MacroError, Macros, Parameter, Stream
+from propto.notes.macros import Macro, Macros, Parameter
+from propto.notes.stream import MacroError, Stream
 from propto.notes.tokens import lex, tokenize
 
 LONGEST_DEFINITION = 10_000
-
-_Table = dict[str, Macro]
 
 
 def define_at(macros: Macros, text: str, start: int) -> int:
@@ -18,7 +18,7 @@ def define_at(macros: Macros, text: str, start: int) -> int:
     stream = Stream(lex(text, start, min(start + LONGEST_DEFINITION, len(text))))
     command = stream.take()
     try:
-        DEFINERS[command.text](macros.table, stream)
+        DEFINERS[command.text](macros, stream)
     except MacroError:
         return command.end
     finally:
@@ -31,7 +31,7 @@ def expand(macros: Macros, tokens: Iterable[Token]) -> tuple[Token, ...]:
     stream, found = Stream(tokens), []
     for token in macros.expand(stream):
         if token.text in DEFINERS:
-            DEFINERS[token.text](macros.table, stream)
+            DEFINERS[token.text](macros, stream)
         else:
             found.append(token)
     return tuple(found)
@@ -74,19 +74,18 @@ def _parameters(stream: Stream) -> tuple[Parameter, ...]:
     return (first, *[Parameter()] * 8)[: int(count)]
 
 
-def _new_command(table: _Table, stream: Stream) -> None:
+def _new_command(macros: Macros, stream: Stream) -> None:
     name, parameters = _name(stream), _parameters(stream)
-    table[name] = Macro(_body(stream.argument()), parameters)
+    macros.define(name, Macro(_body(stream.argument()), parameters))
 
 
-def _provide_command(table: _Table, stream: Stream) -> None:
-    provided: _Table = {}
-    _new_command(provided, stream)
-    for name, macro in provided.items():
-        table.setdefault(name, macro)
+def _provide_command(macros: Macros, stream: Stream) -> None:
+    name, parameters, body = _name(stream), _parameters(stream), _body(stream.argument())
+    if name not in macros.table or macros.table[name].presumed:
+        macros.define(name, Macro(body, parameters))
 
 
-def _document_command(table: _Table, stream: Stream) -> None:
+def _document_command(macros: Macros, stream: Stream) -> None:
     name, signature, body = _name(stream), Stream(stream.argument()), stream.argument()
     parameters = []
     while signature.peek():
@@ -96,10 +95,10 @@ def _document_command(table: _Table, stream: Stream) -> None:
         default = signature.argument() if letter == "O" else ()
         kinds = {"m": Parameter(), "s": Parameter("*")}
         parameters.append(kinds.get(letter, Parameter("[", "]", default)))
-    table[name] = Macro(_body(body), tuple(parameters))
+    macros.define(name, Macro(_body(body), tuple(parameters)))
 
 
-def _def(table: _Table, stream: Stream) -> None:
+def _def(macros: Macros, stream: Stream) -> None:
     name = _name(stream)
     parameters: list[Parameter] = []
     before = ""
@@ -113,26 +112,26 @@ def _def(table: _Table, stream: Stream) -> None:
         else:
             stream.until("}")
             return
-    table[name] = Macro(_body(stream.until("}")), tuple(parameters))
+    macros.define(name, Macro(_body(stream.until("}")), tuple(parameters)))
 
 
-def _let(table: _Table, stream: Stream) -> None:
+def _let(macros: Macros, stream: Stream) -> None:
     name = _name(stream)
     stream.skip("=")
     meaning = stream.take()
     if meaning.text in ("\\relax", "\\undefined"):
-        table.pop(name, None)
+        macros.table.pop(name, None)
     else:
-        table[name] = table.get(meaning.text, Macro((meaning,), primitive=True))
+        macros.define(name, macros.table.get(meaning.text, Macro((meaning,), primitive=True)))
 
 
-def _operator(table: _Table, stream: Stream) -> None:
+def _operator(macros: Macros, stream: Stream) -> None:
     name, words = _name(stream), stream.argument()
     command, opener, closer = tokenize(r"\operatorname{}")
-    table[name] = Macro((command, opener, *words, closer))
+    macros.define(name, Macro((command, opener, *words, closer)))
 
 
-def _paired_delimiter(table: _Table, stream: Stream, extended: bool = False) -> None:
+def _paired_delimiter(macros: Macros, stream: Stream, extended: bool = False) -> None:
     name = _name(stream)
     count = len(_parameters(stream)) if extended else 1
     opener, closer = stream.argument(), stream.argument()
@@ -145,37 +144,41 @@ def _paired_delimiter(table: _Table, stream: Stream, extended: bool = False) -> 
     )
     left, right = tokenize(r"\left\right")
     parameters = (Parameter("*"), Parameter("[", "]"), *[Parameter()] * count)
-    table[name] = Macro((left, *opener, *inside, right, *closer), parameters)
+    macros.define(name, Macro((left, *opener, *inside, right, *closer), parameters))
 
 
-def _environment(table: _Table, stream: Stream) -> None:
+def _environment(macros: Macros, stream: Stream) -> None:
     stream.skip("*")
     name = "".join(token.text for token in stream.argument()).removesuffix("*")
     parameters, opening, closing = _parameters(stream), stream.argument(), stream.argument()
-    table[f"\\begin{{{name}}}"] = Macro(_body(opening), parameters)
-    table[f"\\end{{{name}}}"] = Macro(closing)
+    macros.define(f"\\begin{{{name}}}", Macro(_body(opening), parameters))
+    macros.define(f"\\end{{{name}}}", Macro(closing))
 
 
-def _bold_symbol(table: _Table, stream: Stream) -> None:
+def _bold_symbol(macros: Macros, stream: Stream) -> None:
     name, symbol = _name(stream), stream.argument()
     command, opener, closer = tokenize(r"\boldsymbol{}")
-    table[name] = Macro((command, opener, *symbol, closer))
+    macros.define(name, Macro((command, opener, *symbol, closer)))
 
 
-DEFINERS: dict[str, Callable[[_Table, Stream], None]] = {
+DEFINERS: dict[str, Callable[[Macros, Stream], None]] = {
     "\\newcommand": _new_command,
     "\\renewcommand": _new_command,
     "\\DeclareRobustCommand": _new_command,
+    "\\newrobustcmd": _new_command,
     "\\providecommand": _provide_command,
     "\\NewDocumentCommand": _document_command,
     "\\RenewDocumentCommand": _document_command,
     "\\DeclareDocumentCommand": _document_command,
+    "\\ProvideDocumentCommand": _document_command,
     "\\def": _def,
+    "\\edef": _def,
+    "\\xdef": _def,
     "\\gdef": _def,
     "\\let": _let,
     "\\DeclareMathOperator": _operator,
     "\\DeclarePairedDelimiter": _paired_delimiter,
-    "\\DeclarePairedDelimiterX": lambda table, stream: _paired_delimiter(table, stream, True),
+    "\\DeclarePairedDelimiterX": partial(_paired_delimiter, extended=True),
     "\\newenvironment": _environment,
     "\\renewenvironment": _environment,
     "\\bmdefine": _bold_symbol,

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
+from propto.notes.conditionals import CONDITIONALS
 from propto.notes.document import Token, UnreadableError
-from propto.notes.tokens import TRANSIENT
+from propto.notes.stream import MacroError, Stream
 
 MOST_FORMULA_TOKENS = 20_000
 """How many tokens macros may produce in one formula."""
 MOST_FILE_TOKENS = 2_000_000
 """How many tokens macros and their definitions may take in one file."""
 
-_CONDITIONALS = {
-    f"\\If{test}{branches}": (test != "NoValue", branches)
-    for test in ("Value", "NoValue", "Boolean")
-    for branches in ("TF", "T", "F")
-}
-"""xparse's tests of an optional argument: whether each wants it given, and its branches."""
-
-
-class MacroError(ValueError):
-    """A macro that cannot be defined or expanded; it costs one formula."""
+_TYPESETTING = frozenset(
+    f"\\{name}" for name in ("@", "csname", "expandafter", "mathpalette", "ooalign", "setbox")
+)
+"""A definition that uses these draws a symbol or builds other macros, and is not followed."""
 
 
 @dataclass(frozen=True)
@@ -40,55 +37,13 @@ class Macro:
     parameters: tuple[Parameter, ...] = ()
     primitive: bool = False
     r"""Whether the body is a command's built-in meaning, saved by `\let`."""
+    presumed: bool = False
+    """Whether it is only the usual meaning of a command that the notes have not defined."""
 
-
-class Stream:
-    """Tokens that can be looked at and pushed back."""
-
-    def __init__(self, tokens: Iterable[Token]) -> None:
-        self._source = iter(tokens)
-        self._pending: list[Token] = []
-        self.end = 0
-        """The furthest offset taken."""
-        self.taken = 0
-
-    def peek(self) -> str:
-        if not self._pending:
-            token = next(self._source, None)
-            if token is None:
-                return ""
-            self._pending.append(token)
-        return self._pending[-1].text
-
-    def take(self) -> Token:
-        if not self.peek():
-            raise MacroError("an argument is missing or not closed")
-        token = self._pending.pop()
-        self.end = max(self.end, token.end)
-        self.taken += 1
-        return token
-
-    def skip(self, text: str) -> bool:
-        return self.peek() == text and bool(self.take())
-
-    def push(self, tokens: Sequence[Token]) -> None:
-        self._pending.extend(reversed(tokens))
-
-    def until(self, closer: str, opener: str = "") -> tuple[Token, ...]:
-        """The tokens before `closer`, which is taken too, at this level of braces."""
-        found: list[Token] = []
-        depth = 0
-        while (token := self.take()).text != closer or depth:
-            depth += (token.text in ("{", opener)) - (token.text == "}")
-            depth -= bool(opener) and token.text == closer != "}"
-            found.append(token)
-        return tuple(found)
-
-    def argument(self) -> tuple[Token, ...]:
-        return self.until("}") if self.skip("{") else (self.take(),)
-
-    def optional(self) -> tuple[Token, ...] | None:
-        return self.until("]") if self.skip("[") else None
+    @cached_property
+    def words(self) -> Counter[str]:
+        """How often each token stands in the body."""
+        return Counter(token.text for token in self.body)
 
 
 class Macros:
@@ -97,6 +52,10 @@ class Macros:
     def __init__(self) -> None:
         self.table: dict[str, Macro] = {}
         self._allowance = MOST_FILE_TOKENS
+
+    def define(self, name: str, macro: Macro) -> None:
+        if _TYPESETTING.isdisjoint(macro.words):
+            self.table[name] = macro
 
     def spend(self, tokens: int) -> None:
         self._allowance -= tokens
@@ -109,10 +68,9 @@ class Macros:
         while stream.peek():
             token = stream.take()
             macro = self.table.get(token.text)
-            if token.text == TRANSIENT:
-                replacement = _last_overlay(token, stream)
-            elif token.text in _CONDITIONALS:
-                replacement = _branch(token, stream)
+            if token.text in CONDITIONALS:
+                replacement = CONDITIONALS[token.text](stream)
+                self.spend(len(replacement))
             elif macro is None:
                 yield token
                 continue
@@ -126,13 +84,12 @@ class Macros:
             if produced > MOST_FORMULA_TOKENS:
                 raise MacroError(f"{token.text} expands to over {MOST_FORMULA_TOKENS:,} tokens")
 
-    def apply(self, use: Token, stream: Stream) -> list[Token]:
+    def apply(self, use: Token, stream: Stream) -> tuple[Token, ...]:
         """One level of expansion. Arguments keep their places in the source."""
         macro = self.table[use.text]
         stream.end = use.end
         arguments = [_argument(parameter, stream) for parameter in macro.parameters]
         start, end = use.start, stream.end
-        uses = [token.text for token in macro.body]
         result: list[Token] = []
         for token in macro.body:
             number = int(token.text[1]) if token.text[0] == "#" and token.text[1:] else 0
@@ -140,17 +97,17 @@ class Macros:
                 result.append(Token(token.text, start, end, token.spaced, True))
                 continue
             given = arguments[number - 1]
-            if given is None or uses.count(token.text) > 1:
+            if given is None or macro.words[token.text] > 1:
                 # An edit to an argument that is used twice would change both places.
                 given = macro.parameters[number - 1].default if given is None else given
                 given = tuple(Token(x.text, start, end, x.spaced, True) for x in given or ())
             result.extend(given)
             if len(result) > MOST_FORMULA_TOKENS:
                 break
-        self.spend(len(result) + len(uses) + 1)
+        self.spend(len(result) + len(macro.body) + 1)
         if result:
             result[0] = result[0]._replace(spaced=use.spaced)
-        return result
+        return tuple(result)
 
 
 def _argument(parameter: Parameter, stream: Stream) -> tuple[Token, ...] | None:
@@ -160,15 +117,3 @@ def _argument(parameter: Parameter, stream: Stream) -> tuple[Token, ...] | None:
         return None
     flag = stream.take()
     return stream.until(parameter.closer, parameter.opener) if parameter.closer else (flag,)
-
-
-def _branch(token: Token, stream: Stream) -> list[Token]:
-    wanted, letters = _CONDITIONALS[token.text]
-    outcome = "T" if bool(stream.argument()) == wanted else "F"
-    return list({letter: stream.argument() for letter in letters}.get(outcome, ()))
-
-
-def _last_overlay(token: Token, stream: Stream) -> list[Token]:
-    r"""Of `\only<1>{a}\only<2>{b}`, the finished slide shows b."""
-    content = stream.argument()
-    return [] if stream.peek() in (TRANSIENT, "\\only") else list(content)

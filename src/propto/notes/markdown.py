@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 
+from propto.notes.delimiters import LONGEST_FORMULA, is_wordy
 from propto.notes.document import Span
-from propto.notes.scanner import LONGEST_FORMULA, SHARED_RULES, Scanner, is_wordy, rules
+from propto.notes.scanner import SHARED_RULES, Scanner, rules
 from propto.notes.sources import FRONT_MATTER, Sources
 from propto.notes.tex import plain_tex
 
 _PROSE_FENCE = re.compile(
-    r"\{(?:=?latex|=?tex|prf:\w+|note|tip|hint|warning|important|caution|attention|admonition"
+    r"\{(?:=?latex|=?tex|=html|prf:\w+|note|tip|hint|warning|important|caution|attention|admonition"
     r"|seealso|dropdown|margin|sidebar|aside|card|tab-\w+|exercise|solution|theorem|lemma|proof"
     r"|corollary|proposition|definition|example|remark|block2?|asis)\b"
 )
@@ -22,11 +23,6 @@ _MARKUP = re.compile(
     r"|\[(?=[^\[\]]{0,400}\]\()|</?[A-Za-z][\w:]*(?:[ /][^<>\n]{0,400})?>|\{[#.][^{}\n]{0,200}\}"
     r"|\*{2,3}|(?<!\w)[*_]{1,3}(?=\w)|(?<=[\w.:,])[*_]{1,3}(?!\w)|(?<=\n)[ \t]{0,8}>[> ]*"
 )
-
-
-def plain_markdown(text: str) -> str:
-    text = _MARKUP.sub("", text).replace("&nbsp;", " ")
-    return plain_tex(text) if "\\" in text else text
 
 
 class MarkdownScanner(Scanner):
@@ -44,15 +40,17 @@ class MarkdownScanner(Scanner):
         escaped=r"\\\\[\[(](?!\d+(?:pt|mm|em|ex|cm))",
         kept=r"\\[\\$`]",
         **SHARED_RULES,
-        command=r"\\begin\{\w+\*?\}|\\[A-Za-z]+",
     )
-    plain = staticmethod(plain_markdown)
     comments_hide_closers = False
 
     def __init__(self, text: str, sources: Sources) -> None:
         super().__init__(text, sources)
         self._fences: list[str] = []
         """The marks of the open fences that hold prose."""
+
+    def plain(self, text: str) -> str:
+        text = _MARKUP.sub("", text).replace("&nbsp;", " ")
+        return plain_tex(text) if "\\" in text else text
 
     def scan(self, start: int, end: int) -> None:
         if header := FRONT_MATTER.match(self.text, start, end):
@@ -110,7 +108,8 @@ class MarkdownScanner(Scanner):
     def escaped(self, match: re.Match[str]) -> int:
         r"""Where Markdown runs before MathJax, `\(` is typed as `\\(`."""
         closer = "\\\\" + ("]" if match[0][-1] == "[" else ")")
-        return self.bracket(match) if self.closing(match.end(), closer)[1] else self.kept(match)
+        closed = self.closers.find(closer, match.end(), self.end).closed
+        return self.bracket(match) if closed else self.kept(match)
 
     def pairs(self, start: int, end: int) -> bool:
         content = self.text[start:end]
@@ -124,10 +123,20 @@ class MarkdownScanner(Scanner):
         return bool(content.strip()) and not (in_code or (loose and is_wordy(content)))
 
     def content(self, span: Span) -> str:
-        content = super().content(span)
+        content = _unescaped(super().content(span))
         line = self.text.rfind("\n", max(span.start - 2000, 0), span.start) + 1
         opening = self.text[line : min(line + 40, span.start)]
         depth = opening.removesuffix(opening.lstrip(" \t>")).count(">")
         if not depth:
             return content
         return re.sub(rf"(?<=\n)(?:[ \t]*>){{1,{depth}}}", lambda x: " " * len(x[0]), content)
+
+
+def _unescaped(formula: str) -> str:
+    r"""Where Markdown runs before MathJax, authors type `x\_i` and `\\{`. Offsets are kept."""
+    escapes = [r"(?<!\\)\\(?=\*)"]
+    if not re.search(r"(?<!\\)_|\\_[A-Za-z]{2}", formula):
+        escapes.append(r"\\(?=_)")
+    if "\\\\}" in formula and formula.count("\\\\{") == formula.count("\\\\}"):
+        escapes.append(r"\\(?=\\[{},;!|])")
+    return re.sub("|".join(escapes), " ", formula)

@@ -34,7 +34,7 @@ def _source(number: int, source: object) -> str:
     lines = source if isinstance(source, list) else [source]
     if not all(isinstance(line, str) for line in lines):
         raise UnreadableError(f"the source of cell {number} is not text")
-    return "".join(lines)
+    return "".join(map(str, lines))
 
 
 def edit_notebook(text: str, edits: Sequence[tuple[Span, str]]) -> list[tuple[Span, str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 
 from propto.notes.definitions import macro_of
@@ -24,7 +25,7 @@ def _derivative(d: str) -> Macro:
 @cache
 def usual() -> dict[str, Macro]:
     """What an undefined command means in every package and renderer that has it."""
-    return {
+    macros = {
         "\\alt": macro_of("#1", (_ONE, _ONE)),
         "\\temporal": macro_of("#3"),
         "\\invisible": macro_of("", (_ONE,)),
@@ -41,7 +42,13 @@ def usual() -> dict[str, Macro]:
         "\\dv": _derivative(r"\mathrm{d}"),
         "\\odv": _derivative(r"\mathrm{d}"),
         "\\pdv": _derivative(r"\partial"),
+        "\\mathchoice": macro_of("#1", (_ONE,) * 4),
+        "\\widebar": macro_of(r"\overline{#1}"),
+        **dict.fromkeys(("\\indep", "\\independent"), macro_of(r"\perp")),
+        **dict.fromkeys(("\\require", "\\sout"), macro_of("", (_ONE,))),
+        "\\fragment": macro_of("#2"),
     }
+    return {name: replace(macro, presumed=True) for name, macro in macros.items()}
 
 
 @cache

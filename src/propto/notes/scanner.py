@@ -1,45 +1,32 @@
-"""What Markdown and LaTeX share: finding where each formula ends, and collecting the parts."""
+"""What scanning Markdown and LaTeX share: formulas, macros, and collecting the parts."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from propto.notes.definitions import DEFINITION, define_at, expand
+from propto.notes.delimiters import CLOSERS, DISPLAYS, LONGEST_FORMULA, Closers, is_wordy, spelt
 from propto.notes.document import Formula, Heading, Hint, Part, Prose, Span, Token, UnreadableError
-from propto.notes.macros import MacroError, Stream
 from propto.notes.sources import INCLUSION, Sources
-from propto.notes.tokens import INLINE_CODE, lex
+from propto.notes.stream import MacroError, Stream
+from propto.notes.tokens import lex
 
-LONGEST_FORMULA = 20_000
 MOST_FORMULAS = 50_000
 
-_DISPLAYS = (
-    "equation|align|alignat|flalign|eqnarray|gather|multline|displaymath|math|dmath|aligned"
-    "|gathered|split|IEEEeqnarray|empheq"
-)
 _WITH_ARGUMENT = ("\\begin{alignat}", "\\begin{IEEEeqnarray}", "\\begin{empheq}")
-_CLOSERS = {"$": "$", "\\[": "\\]", "\\(": "\\)"} | {
-    f"\\begin{{{name}}}": f"\\end{{{name}}}" for name in _DISPLAYS.split("|")
-}
+_ARGUMENT = re.compile(r"\s*(\[[^\]]*\])?\{[^{}]*\}")
 SHARED_RULES = {
     "definition": DEFINITION,
     "inclusion": INCLUSION,
-    "environment": rf"\\begin\s*\{{(?:{_DISPLAYS})\*?\}}",
+    "environment": rf"\\begin\s*\{{(?:{DISPLAYS})\*?\}}",
     "bracket": r"\\[\[(]",
     "display": r"\$\$",
     "inline": r"\$",
+    "command": r"\\begin\{\w+\*?\}|\\[A-Za-z]+",
 }
-_TEXT = r"\\(?:text\w*|[mh]box|\w*intertext|tag)\s*\{(?:[^{}]|\{[^{}]*+\}){0,400}+\}"
-_BOUNDARY = re.compile(
-    rf"(?P<skipped>{_TEXT}|{INLINE_CODE})|\\(?:begin|end)\s*\{{\w+\*?\}}|\\\\[\])]|\\[A-Za-z]+|\\."
-    r"|\$\$?|(?P<comment>%)|(?P<blank>\n[ \t>]*+(?=\n))"
-)
-_NOT_WORDS = re.compile(rf"{_TEXT}|\\(?:math\w+|operatorname|label)\{{[^{{}}]*\}}|\\[A-Za-z]+|%.*")
-_WORDS = re.compile(
-    r"\b(?:[A-Za-z][a-z]+,? +[a-z]{3,}|and|the|is|of|with|where|then|for)\b|^#", re.M
-)
 _LAW_IN_PROSE = re.compile(
     r" *(?:(?:i\.?i\.?d|ind(?:ep(?:endent)?)?)\.? +)?(?P<name>[A-Za-z-]{1,30}(?: [A-Z]\w+)?) ?"
     r"(?P<arguments>\$\([^$\n]{1,200}\)\$|\((?:\$[^$\n]{1,200}\$|[^$()\n]){1,60}+\))"
@@ -48,16 +35,10 @@ _HINT = re.compile(r"[\s%]*propto:(.*)", re.DOTALL)
 _COMMENT = re.compile(r"(?<!\\)%([^\n]*)")
 
 
-def is_wordy(text: str) -> bool:
-    return bool(_WORDS.search(_NOT_WORDS.sub("\0", text)))
-
-
-class Scanner:
+class Scanner(ABC):
     """Each rule is a pattern and the method of that name, which returns where to go on."""
 
     pattern: ClassVar[re.Pattern[str]]
-    plain: ClassVar[Callable[[str], str]]
-    """Takes the markup out of prose."""
     comments_hide_closers: ClassVar[bool]
 
     def __init__(self, text: str, sources: Sources) -> None:
@@ -69,8 +50,11 @@ class Scanner:
         self._words: list[str] = []
         self._words_start = 0
         self._formulas = 0
-        self._lookahead = len(text) + 10 * LONGEST_FORMULA
-        """How many more tokens may be read in looking for closers, which keeps the time linear."""
+        self.closers = Closers(self.text, self.macros, self.comments_hide_closers)
+
+    @abstractmethod
+    def plain(self, text: str) -> str:
+        """Prose without its markup."""
 
     def scan(self, start: int, end: int) -> None:
         self.end = end
@@ -85,7 +69,7 @@ class Scanner:
         self._words.append(words)
 
     def flush(self, end: int) -> None:
-        words = re.sub(r"(?<![ \t])[ \t]+\n", "\n", type(self).plain("".join(self._words)))
+        words = re.sub(r"(?<![ \t])[ \t]+\n", "\n", self.plain("".join(self._words)))
         if words:
             self.parts.append(Prose(words, Span(self._words_start, max(end, self._words_start))))
         self._words = []
@@ -117,7 +101,7 @@ class Scanner:
 
     def title(self, words: str, level: int, span: Span) -> int:
         pieces = re.split(r"(\$[^$]+\$)", words)
-        pieces[::2] = map(type(self).plain, pieces[::2])
+        pieces[::2] = map(self.plain, pieces[::2])
         return self.add(Heading(" ".join("".join(pieces).split()), level, span))
 
     def definition(self, match: re.Match[str]) -> int:
@@ -128,8 +112,8 @@ class Scanner:
         return match.end()
 
     def environment(self, match: re.Match[str]) -> int:
-        opener = _spelt(match[0])
-        return self.delimited(match.start(), match.end(), opener, _CLOSERS[opener])
+        opener = spelt(match[0])
+        return self.delimited(match.start(), match.end(), opener, CLOSERS[opener])
 
     def bracket(self, match: re.Match[str]) -> int:
         closer = match[0][:-1] + ("]" if match[0][-1] == "[" else ")")
@@ -140,7 +124,7 @@ class Scanner:
 
     def inline(self, match: re.Match[str]) -> int:
         start = match.end()
-        stop, closed = self.closing(start, "$")
+        stop, closed = self.closers.find("$", start, self.end)
         content = self.text[start : stop.start]
         if closed and self.pairs(start, stop.start):
             is_open = content.rstrip("} ").endswith("\\sim")
@@ -171,36 +155,43 @@ class Scanner:
 
     def command(self, match: re.Match[str]) -> int:
         """An author's macro may stand for words, for a formula, or for the opening of one."""
-        name = _spelt(match[0])
-        macro = self.macros.table.get(name)
+        stream = Stream(lex(self.text, match.start(), min(match.end() + LONGEST_FORMULA, self.end)))
+        use = stream.take()
+        macro = self.macros.table.get(use.text)
         if macro is None or macro.primitive:
             return self.kept(match)
-        stream = Stream(lex(self.text, match.start(), min(match.end() + LONGEST_FORMULA, self.end)))
+        is_math = "\\ensuremath" in macro.words or not CLOSERS.keys().isdisjoint(macro.words)
+        if not is_math and any(word[0] == "#" for word in macro.words):
+            return self.kept(match)  # It wraps text, which is scanned where it stands.
         try:
-            tokens = self.macros.apply(stream.take(), stream)
+            tokens = self.macros.apply(use, stream)
         except MacroError:
             return self.kept(match)
         finally:
             self.macros.spend(stream.taken)
-        texts = [token.text for token in tokens]
-        opener = next((text for text in texts if text in _CLOSERS), None)
-        span = Span(match.start(), stream.end)
-        if texts[:1] == ["\\ensuremath"]:
-            return self.expanded(tokens[1:], span, False)
-        if opener is None:
-            wordless = macro.parameters or any(text[0] == "\\" for text in texts)
-            self.say(" " if wordless else "".join(" " * x.spaced + x.text for x in tokens))
-            return match.end()
-        inside = tokens[texts.index(opener) + 1 :]
-        last = max((k for k, x in enumerate(inside) if x.text == _CLOSERS[opener]), default=None)
-        if last is not None:
-            return self.expanded(inside[:last], span, opener not in ("$", "\\("))
-        return self.delimited(span.start, span.end, opener, _CLOSERS[opener], inside)
+        if is_math:
+            return self.opened_by_macro(tokens, Span(match.start(), stream.end))
+        wordless = any(token.text[0] == "\\" for token in tokens)
+        self.say(" " if wordless else "".join(" " * x.spaced + x.text for x in tokens))
+        return stream.end
+
+    def opened_by_macro(self, tokens: Sequence[Token], span: Span) -> int:
+        own = [token.text if token.from_macro else "" for token in tokens]
+        opener = next((word for word in own if word in CLOSERS), None)
+        if opener is None or own[0] == "\\ensuremath":
+            return self.expanded([x for x in tokens if x.text != "\\ensuremath"], span, False)
+        first = own.index(opener) + 1
+        if CLOSERS[opener] not in own[first:]:
+            return self.delimited(span.start, span.end, opener, CLOSERS[opener], tokens[first:])
+        last = own.index(CLOSERS[opener], first)
+        if after := next((x for x in tokens[last:] if not x.from_macro), None):
+            return after.start  # The formula is a bullet or a sign before the author's text.
+        return self.expanded(tokens[first:last], span, opener not in ("$", "\\("))
 
     def delimited(
         self, start: int, content: int, opener: str, closer: str, before: Iterable[Token] = ()
     ) -> int:
-        stop, closed = self.closing(content, closer)
+        stop, closed = self.closers.find(closer, content, self.end)
         if not closed:
             problem = f"{opener} is not closed within its paragraph"
             if stop.start >= content + LONGEST_FORMULA:
@@ -208,46 +199,10 @@ class Scanner:
                 stop = self.find(rf"{re.escape(closer)}|\n[ \t]*\n", content)
             return self.add(Formula((), Span(start, stop.end), True, problem))
         if opener in _WITH_ARGUMENT:
-            argument = re.compile(r"\s*(\[[^\]]*\])?\{[^{}]*\}").match(
-                self.text, content, stop.start
-            )
+            argument = _ARGUMENT.match(self.text, content, stop.start)
             content = argument.end() if argument else content
         display = not opener.endswith(("(", "{math}"))
         return self.formula(Span(start, stop.end), Span(content, stop.start), display, before)
-
-    def closing(self, start: int, closer: str) -> tuple[Span, bool]:
-        """Where the closer stands, or else where the formula is given up."""
-        limit = min(start + LONGEST_FORMULA, self.end)
-        position, blank = start, None
-        while match := _BOUNDARY.search(self.text, position, limit):
-            position = match.end()
-            self._lookahead -= 1
-            if self._lookahead < 0:
-                raise UnreadableError("too many of its formulas are not closed")
-            if match["comment"] and self.comments_hide_closers:
-                position = self.find("$", position).start
-            elif match["blank"]:
-                following = self.text[position + 1 : position + 200].partition("\n")[0].strip()
-                blank = blank or Span(match.start(), match.start())
-                if (
-                    closer == "$"
-                    or is_wordy(following)
-                    or re.match(r"\$\$.*\S.*\$\$|```", following)
-                ):
-                    return blank, False
-            elif closer == "$" and match[0][0] == "$":
-                return Span(match.start(), match.start() + 1), True
-            elif not match.lastgroup and self.closes(_spelt(match[0]), closer):
-                return Span(*match.span()), True
-            elif (
-                closer != "$$" and _CLOSERS.get(_spelt(match[0])) == closer and "ed}" not in closer
-            ):
-                return blank or Span(match.start(), match.start()), False
-        return blank or Span(limit, limit), False
-
-    def closes(self, word: str, closer: str) -> bool:
-        macro = self.macros.table.get(word)
-        return word == closer or (macro is not None and any(x.text == closer for x in macro.body))
 
     def content(self, span: Span) -> str:
         """The text of a formula, with any markup in it blanked."""
@@ -262,7 +217,7 @@ class Scanner:
                 self.parts.append(Hint(hint[1].strip(), place))
         return span.end
 
-    def expanded(self, tokens: list[Token], span: Span, display: bool) -> int:
+    def expanded(self, tokens: Sequence[Token], span: Span, display: bool) -> int:
         try:
             found = expand(self.macros, tokens)
         except MacroError as error:
@@ -272,7 +227,3 @@ class Scanner:
 
 def rules(**patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(f"(?P<{k}>{v})" for k, v in patterns.items()), re.MULTILINE)
-
-
-def _spelt(command: str) -> str:
-    return command.replace(" ", "").replace("*}", "}")

@@ -21,6 +21,7 @@ INCLUSION = (
     r"\\(?P<loader>input|include|subfile|usepackage|RequirePackage|documentclass|LoadClass)"
     r"(?![A-Za-z])\s*(?:\[(?P<options>[^\[\]]{0,400})\]\s*)?"
     r"(?:\{(?P<names>[^{}]{1,400})\}|(?P<bare>[\w./-]{1,200}))"
+    r"|\\(?:sub)?import\*?\{(?P<folder>[^{}]{0,200})\}\{(?P<imported>[^{}]{1,200})\}"
     r"|\{(?:\{<|%)\s*include(?:_relative)?\s+[\"']?(?P<included>[^\s\"'>%]{1,200})[^\n}]{0,200}\}\}?"
 )
 _SOURCE = re.compile(rf"\\[\\%]|(?P<definition>{DEFINITION})|(?P<inclusion>{INCLUSION})|%[^\n]*")
@@ -84,7 +85,8 @@ class Sources:
     def include(self, match: re.Match[str]) -> None:
         """Follows a match of `INCLUSION`."""
         suffix = _SUFFIXES.get(match["loader"], ".tex")
-        for name in (match["names"] or match["bare"] or match["included"]).split(","):
+        names = match["names"] or match["bare"] or match["included"]
+        for name in (names or os.path.join(match["folder"], match["imported"])).split(","):
             name = name.strip()
             if suffix == ".sty":
                 self.macros.table.update(package(name))

@@ -11,7 +11,13 @@ from propto.notes.tokens import INLINE_CODE, OVERLAY
 _LEVELS = ("part", "chapter", "section", "subsection", "subsubsection", "paragraph")
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\}){0,400}+\}"
 _OPTIONS = rf"(?:{OVERLAY})?(?:\[[^\[\]]{{0,200}}\])?"
-_CODE = "[vV]erbatim|lstlisting|minted|comment|tikzpicture|alltt|Sinput|Soutput|filecontents|pycode"
+_CODE = (
+    "[A-Za-z]{0,8}[vV]erbatim|lstlisting|minted|comment|tikzpicture|alltt|Sinput|Soutput"
+    "|filecontents|Highlighting|[A-Za-z]{0,8}[cC]ode"
+)
+_CONDITIONAL = re.compile(
+    r"\\[\\%]|%.*|\\(?P<ending>fi|else)\b|\\(?P<opening>if(?!f\b|thenelse))[A-Za-z]*+(?!\{)"
+)
 _UNSPOKEN = (
     "label|[cC]?ref|eqref|autoref|pageref|cite[a-z]*|includegraphics|[vh]space|color|textcolor|url"
     "|href|index|bibliography(?:style)?|begin|end|setlength|setcounter|hyperlink|hypertarget"
@@ -40,16 +46,17 @@ class TexScanner(Scanner):
         code=rf"\\begin\{{(?P<language>(?:{_CODE})\*?)\}}",
         disabled=r"\\iffalse\b",
         dropped=rf"\\(?:verb\*?|lstinline)(?P<mark>[^\w\s{{]).{{0,400}}?(?P=mark)|{INLINE_CODE}"
-        r"|\\(?:url|href|lstinline)\{[^{}\n]{0,400}\}",
+        r"|\\(?:url|href|lstinline|mintinline\{\w+\})\{[^{}\n]{0,400}\}|[<>]\{\$(?:\\\w+)?\}",
         body=r"\\begin\{document\}",
         finish=r"\\end\{document\}",
         section=rf"\\(?P<unit>{'|'.join(_LEVELS)}|frametitle)\*?{_OPTIONS}\s*(?P<name>{_GROUP})",
         frame=rf"\\begin\{{frame\}}{_OPTIONS}(?:[ \t]*(?P<caption>{_GROUP}))?",
         **SHARED_RULES,
-        command=r"\\begin\{\w+\*?\}|\\[A-Za-z]+",
     )
-    plain = staticmethod(plain_tex)
     comments_hide_closers = True
+
+    def plain(self, text: str) -> str:
+        return plain_tex(text)
 
     def comment(self, match: re.Match[str]) -> int:
         words = match[0].partition("\n")[0]
@@ -65,7 +72,12 @@ class TexScanner(Scanner):
         return self.find(re.escape(f"\\end{{{match['language']}}}"), match.end()).end
 
     def disabled(self, match: re.Match[str]) -> int:
-        return self.find(r"\\(?:fi|else)\b", match.end()).end
+        depth = 0
+        for word in _CONDITIONAL.finditer(self.text, match.end(), self.end):
+            if not depth and word["ending"]:
+                return word.end()
+            depth += bool(word["opening"]) - (word["ending"] == "fi")
+        return self.end
 
     def body(self, match: re.Match[str]) -> int:
         self.flush(match.start())

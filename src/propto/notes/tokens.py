@@ -29,6 +29,8 @@ _TOKEN = re.compile(
     |(?P<other>[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+|.)""",
     re.VERBOSE | re.DOTALL,
 )
+_PASSING = {"\\only": TRANSIENT, "\\invisible": "\\visible"}
+"""What an action amounts to if it is over before the slide is finished."""
 _MARKS = re.compile("[\u0300-\u036f\u20d7]{1,4}")
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 
@@ -66,7 +68,7 @@ def _spelling(match: re.Match[str]) -> str:
             return f"\\{match['side']}{{{match['name']}}}"
         case "overlaid":
             lasting = match["slides"].endswith("->")
-            return TRANSIENT if match["action"] == "\\only" and not lasting else match["action"]
+            return match["action"] if lasting else _PASSING.get(match["action"], match["action"])
         case "code":
             return COMPUTED
         case "entity":

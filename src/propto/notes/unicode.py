@@ -28,7 +28,11 @@ _TEX = {
     "″": "''",
     "∗": "*",
 }
-_ACCENTS = {"\u0302": "hat", "\u0304": "bar", "\u0305": "bar", "\u0303": "tilde"} | {
+_ACCENTS = {
+    "\u0302": "hat",
+    "\u0303": "tilde",
+    "\u0304": "bar",
+    "\u0305": "bar",
     "\u0307": "dot",
     "\u0308": "ddot",
     "\u030c": "check",
@@ -43,9 +47,10 @@ def tex_of(cluster: str) -> str:
     if cluster in _TEX:
         return _TEX[cluster]
     if cluster[0] in SUPERSCRIPTS + SUBSCRIPTS:
-        inside = " ".join(tex_of(c) for c in unicodedata.normalize("NFKC", cluster))
-        return ("^" if cluster[0] in SUPERSCRIPTS else "_") + "{" + inside.replace(" ", "") + "}"
-    base, *marks = unicodedata.normalize("NFD", cluster)
+        inside = "".join(map(tex_of, unicodedata.normalize("NFKC", cluster)))
+        return ("^" if cluster[0] in SUPERSCRIPTS else "_") + "{" + inside + "}"
+    decomposed = unicodedata.normalize("NFD", cluster)
+    base, marks = decomposed[0], decomposed[1:]
     if marks:
         tex = tex_of(base)
         for mark in marks:
