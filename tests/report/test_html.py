@@ -47,13 +47,25 @@ def test_a_folder_opens_with_a_summary(report):
 def test_text_stays_text(report, latex):
     step = replace(report.steps[0], latex=latex, message=latex, term_in_latex=None)
     page = parsed(html.render([replace(report, path=latex, steps=(step,))]))
-    assert not page.select("script, img, [href], [style], [onclick], .term")
+    assert not page.select("script, img, [href]:not([href^='#file-']), [style], [onclick], .term")
     assert page.select_one(".message").text.startswith(latex)
 
 
 def test_brackets_grow_only_around_tall_content():
     brackets = parsed(typeset(r"f(x) (\frac{a}{b})^2")).select("mo")
     assert [x["stretchy"] for x in brackets] == ["false", "false", "true", "true"]
+
+
+def test_bold_survives_and_names_stand_apart():
+    assert parsed(typeset(r"\boldsymbol{\beta} \boldsymbol{X} \mathbb{1}")).text == "𝜷𝐗𝟙"
+    assert [len(parsed(typeset(x)).select("mspace")) for x in (r"n \log x", r"\log(x)")] == [2, 0]
+
+
+def test_a_finding_links_to_the_lines_that_bear_on_it(report):
+    declaration = replace(report.steps[1], span=report.steps[0].related[0].span, line=2)
+    page = parsed(html.render([replace(report, steps=(declaration, *report.steps))]))
+    link = page.select_one(".finding a")
+    assert page.select_one(link["href"]).text == link.text == "line 2"
 
 
 MEASURE = """<script>

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import html
 import re
-from xml.etree.ElementTree import Element
+import unicodedata
+from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 _TAGS = re.compile(
     "m(i|n|o|text|space|row|frac|sqrt|root|style|su[bp]|subsup|under|over|underover|table|tr|td)"
@@ -17,27 +18,34 @@ _ATTRIBUTES = re.compile(
     "|movablelimits|columnalign|width|minsize|maxsize|[lr]space"
 )
 _MARK = "faulty"
-_FIXED = "()[]{}|‖/"
+_ROWS = ("mrow", "mstyle", "mtd", "msqrt")
+_SCRIPTED = ("msup", "msub", "msubsup")
+_LIMITS = {"msub": "munder", "msubsup": "munderover"}
 _TALL = ("mfrac", "mtable", "munderover")
+_OPENERS, _CLOSERS, _BARS = {*"([{"}, {*")]}"}, {*"|‖/"}
+_BEFORE_A_SIGN = {*"=∝∼≈,;", *_OPENERS}
+_OPERATORS = {"~": "∼", ";": ";"}
+"""The converter makes letters of these, with no space around them."""
 
 
 def typeset(latex: str, term: tuple[int, int] | None = None) -> Markup:
     """With the slice `term` highlighted. LaTeX that cannot be typeset is shown as it is."""
     if not latex:
         return Markup()
-    if term and _is_balanced(latex[term[0] : term[1]]):
+    marked = latex
+    if term and _can_be_grouped(latex[term[0] : term[1]]):
         before, inside, after = latex[: term[0]], latex[term[0] : term[1]], latex[term[1] :]
         marked = rf"{before}{{\textcolor{{{_MARK}}}{{{inside}}}}}{after}"
-    else:
-        marked = latex
     try:
-        inside = "".join(map(_serialise, convert_to_element(marked, display="block")))
+        converted = convert_to_element(marked, display="block")
     except Exception:  # The converter's errors have no common base.
         return typeset(latex) if marked != latex else Markup("<code>{}</code>").format(latex)
-    return Markup('<math displaystyle="true">{}</math>').format(Markup(inside))
+    math = Element("math", displaystyle="true")
+    math.extend([_rebuilt(child) for child in converted])
+    return Markup(tostring(math, encoding="unicode", short_empty_elements=False))
 
 
-def _is_balanced(latex: str) -> bool:
+def _can_be_grouped(latex: str) -> bool:
     depth = 0
     for word in re.findall(r"\\.|[{}]", latex):
         depth += (word == "{") - (word == "}")
@@ -46,50 +54,89 @@ def _is_balanced(latex: str) -> bool:
     return depth == 0 and latex.lstrip()[:1] not in "^_'"
 
 
-def _serialise(element: Element) -> str:
-    """The converter leaves text unescaped and passes on links and styles, so neither is kept."""
-    tag = element.tag if _TAGS.fullmatch(element.tag) else "mrow"
-    attributes = {k: v for k, v in element.attrib.items() if _ATTRIBUTES.fullmatch(k)}
-    if element.get("mathcolor") == _MARK:
-        attributes["class"] = "term"
-    text = re.sub(r"&#x[0-9A-Fa-f]+;", lambda entity: html.unescape(entity[0]), element.text or "")
-    if text == "~":  # The converter's \sim is a letter, with no space around it.
-        tag, text = "mo", "∼"
-    elif text in ("/", "|", "‖"):
-        attributes |= {"lspace": "0", "rspace": "0"}
-    elif tag == "mi" and "Α" <= text <= "Ω":
-        attributes["mathvariant"] = "normal"
-    inside = str(escape(text)) + "".join(_fenced(list(element), tag))
-    pairs = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
-    return f"<{tag}{pairs}>{inside}</{tag}>"
+def _rebuilt(source: Element) -> Element:
+    """The converter passes on links and styles, so only what is known to be harmless is kept."""
+    element = Element(
+        source.tag if _TAGS.fullmatch(source.tag) else "mrow",
+        {name: value for name, value in source.attrib.items() if _ATTRIBUTES.fullmatch(name)},
+    )
+    if source.get("mathcolor") == _MARK:
+        element.set("class", "term")
+    _set_text(element, re.sub(r"&#x\w+;", lambda x: html.unescape(x[0]), source.text or ""))
+    children = [_rebuilt(child) for child in source]
+    if element.tag in _LIMITS and children and children[0].text in ("∑", "∏"):
+        element.tag = _LIMITS[element.tag]
+    element.extend(_bracketed(_spaced(children)) if element.tag in _ROWS else children)
+    return element
 
 
-def _fenced(children: list[Element], parent: str) -> list[str]:
-    r"""Steps come without `\left` and `\right`, so brackets are paired here to let them grow."""
-    if parent not in ("mrow", "mstyle", "mtd", "msqrt"):
-        return [_serialise(child) for child in children]
-    done: list[str] = []
-    opened: list[int] = []
-    for child in children:
-        bracket = child[0] if child.tag in ("msup", "msub", "msubsup") and len(child) else child
-        symbol = html.unescape(bracket.text or "") if bracket.tag == "mo" else ""
-        if symbol and symbol in _FIXED:
-            bracket.set("stretchy", "false")
-        if symbol == "−" and opened[-1:] == [len(done) - 1]:
-            bracket.set("form", "prefix")
-        if symbol in ("(", "[", "{") and bracket is child:
-            opened.append(len(done))
-        done.append(_serialise(child))
-        if symbol in (")", "]", "}") and opened:
-            start = opened.pop()
-            if any(f"<{tag}" in piece for piece in done[start + 1 : -1] for tag in _TALL):
-                done[start:] = [_grown(done[start:-1], bracket, child)]
+def _set_text(element: Element, text: str) -> None:
+    if element.tag == "mi" and text in _OPERATORS:
+        element.tag, text = "mo", _OPERATORS[text]
+    if text in _OPENERS | _CLOSERS | _BARS:
+        element.set("stretchy", "false")
+    if text in _BARS:
+        element.attrib |= {"lspace": "0", "rspace": "0"}
+    variant = element.get("mathvariant", "normal")
+    element.text = "".join(_in_variant(letter, variant) for letter in text)
+    if element.tag == "mi" and "Α" <= text <= "Ω":
+        element.set("mathvariant", "normal")
+
+
+def _in_variant(letter: str, variant: str) -> str:
+    """Browsers ignore `mathvariant`, but Unicode has bold and double-struck letters of its own."""
+    name = re.sub("LATIN |GREEK |LETTER ", "", unicodedata.name(letter, ""))
+    style = variant.upper().replace("BOLD-ITALIC", "BOLD ITALIC" if letter.islower() else "BOLD")
+    try:
+        return unicodedata.lookup(f"MATHEMATICAL {style} {name}")
+    except KeyError:
+        return letter
+
+
+def _spaced(row: list[Element]) -> list[Element]:
+    """As in TeX, a sign hugs its operand, and a name such as log stands apart from a letter."""
+    done: list[Element] = []
+    for element in row:
+        if done and element.text == "−" and done[-1].text in _BEFORE_A_SIGN:
+            element.set("form", "prefix")
+        if done and any(map(_is_name, pair := (done[-1], element))):
+            done += [Element("mspace", width="0.17em")] * all(_base(x).tag != "mo" for x in pair)
+        done.append(element)
     return done
 
 
-def _grown(pieces: list[str], closer: Element, holder: Element) -> str:
-    first, last = (x.replace('"false"', '"true"') for x in (pieces[0], _serialise(closer)))
-    group = f"<mrow>{first}{''.join(pieces[1:])}{last}</mrow>"
-    if holder is closer:
+def _is_name(element: Element) -> bool:
+    upright = len(element) > 1 and all(x.get("mathvariant") == "normal" for x in element)
+    return upright or (element.tag == "mi" and len(element.text or "") > 1)
+
+
+def _base(element: Element) -> Element:
+    return element[0] if element.tag in _SCRIPTED and len(element) else element
+
+
+def _bracketed(row: list[Element]) -> list[Element]:
+    r"""Steps come without `\left` and `\right`, so brackets are paired here to let them grow."""
+    done: list[Element] = []
+    opened: list[int] = []
+    for element in row:
+        if element.text in _OPENERS:
+            opened.append(len(done))
+        done.append(element)
+        if _base(element).text in _CLOSERS and opened:
+            start = opened.pop()
+            if any(x.tag in _TALL for inner in done[start + 1 : -1] for x in inner.iter()):
+                done[start:] = [_grown(done[start:])]
+    return done
+
+
+def _grown(row: list[Element]) -> Element:
+    """A bracket stretches to the row that it stands in; a power goes on that whole row."""
+    *inside, last = row
+    group = Element("mrow")
+    group.extend([*inside, _base(last)])
+    for bracket in (group[0], group[-1]):
+        bracket.set("stretchy", "true")
+    if last.tag not in _SCRIPTED:
         return group
-    return f"<{holder.tag}>{group}{''.join(map(_serialise, holder[1:]))}</{holder.tag}>"
+    last[0] = group
+    return last
