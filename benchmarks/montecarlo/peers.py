@@ -75,7 +75,10 @@ def two_sample(sweep, rng, seconds):
         forward, swept = (np.concatenate(x) for x in zip(*batches, strict=True))
         return _adjusted(stats.ks_2samp(forward, swept, method="asymp").pvalue)
 
-    # A trial, which is not charged, tells how many batches can be drawn and sorted in the time.
-    start = time.process_time()
-    test([step() for _ in range(4)])
-    return test([step() for _ in range(1 + int(4 * seconds / (time.process_time() - start)))])
+    # Trials, which are not charged, tell how many batches can be drawn and sorted in the time.
+    batches = 4
+    for _ in range(2):
+        start = time.process_time()
+        test([step() for _ in range(batches)])
+        batches = max(1, round(batches * seconds / (time.process_time() - start)))
+    return test([step() for _ in range(batches)])

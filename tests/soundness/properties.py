@@ -10,6 +10,7 @@ from collections import Counter
 import numpy as np
 
 import propto
+from propto.algebra.present import expand, simplify
 from propto.emit.python.formulas import Function, formula_module
 from propto.expr.latex import latex
 from propto.reading.formulas import read_expression
@@ -21,6 +22,9 @@ from propto.verify.world import World
 from tests.soundness.expressions import (
     DECLARATIONS,
     SYMBOLS,
+    S,
+    a,
+    beta,
     changed,
     expression,
     identities,
@@ -76,6 +80,15 @@ def printing_keeps_the_value(rng):
     return _same(values, evaluate(read_expression(latex(node), SYMBOLS), world)) or latex(node)
 
 
+def a_rewrite_keeps_the_value(rng):
+    node, world = expression(rng), _world(rng, 2)
+    values = evaluate(node, world)
+    if not _moderate(values):
+        return None
+    rewritten = rng.choice((expand, simplify))(node, rng.choice(((), (beta,), (a, S), None)))
+    return _same(values, evaluate(rewritten, world)) or f"{latex(node)}: {latex(rewritten)}"
+
+
 def _judged(rng, changes):
     """A step, whether its sides agree at some points, and the verdicts on it."""
     left, world = expression(rng), _world(rng, 4)
@@ -108,6 +121,7 @@ PROPERTIES = (
     mpmath_agrees,
     numpy_agrees,
     printing_keeps_the_value,
+    a_rewrite_keeps_the_value,
     a_true_step_is_never_wrong,
     a_changed_step_never_holds,
 )
@@ -125,7 +139,7 @@ def main(cases, *names):
     chosen = [check for check in PROPERTIES if check.__name__ in names or not names]
     for check in chosen:
         tally = Counter()
-        for seed, outcome in outcomes(check, range(int(cases) // len(chosen))):
+        for seed, outcome in outcomes(check, range(-(-int(cases) // len(chosen)))):
             tally[{True: "confirmed", None: "undecided"}.get(outcome, "failed")] += 1
             if isinstance(outcome, str):
                 print(f"{check.__name__}, seed {seed}: {outcome}")

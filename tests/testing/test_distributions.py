@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 from scipy.special import softmax
 
+import propto
 from benchmarks.montecarlo import regression, slips
 from propto.testing import Simulator, assert_conditional, assert_posterior, assert_predictive
 from tests.testing.models import COUNTS, failure, model
@@ -213,3 +214,14 @@ def test_misuse_is_no_failed_assertion():
         assert_conditional(model("counts"), "lambda", lambda a, b: a)
     with pytest.raises(TypeError, match="unknown option vectorised"):
         assert_conditional(model("counts"), "lambda_", lambda: None, vectorised=True)
+
+
+def test_a_distribution_that_scipy_cannot_draw_from():
+    text = r"$y \sim Multinomial(n, \theta)$, $\theta \sim Dirichlet(\alpha)$"
+    counts = propto.read_model(text, ["y"])
+
+    def claimed(k):
+        return lambda n, alpha: stats.dirichlet_multinomial(k * alpha, n)
+
+    assert_predictive(counts, "y", claimed(1), draws=800)
+    assert failure(assert_predictive, counts, "y", claimed(9)).verdict == "wrong"

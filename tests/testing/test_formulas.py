@@ -72,7 +72,7 @@ def test_a_log_kernel():
 def test_one_given_point():
     assert_equal(r"u^2", lambda u: 2 * u, at={"u": 2})
     assert (
-        "6 where the left side is 9"
+        "6 where the left is 9"
         in failure(assert_equal, r"u^2", lambda u: 2 * u, at={"u": 3}).summary
     )
 
@@ -112,3 +112,28 @@ def test_densities_that_do_not():
     no_rate = failure(assert_normalised, r"\frac{b^a}{\Gamma(a)} x^{a-1} e^{-x}", "x", lower=0)
     assert no_rate.summary.startswith("its mass is")
     assert failure(assert_normalised, lambda x: 1 / (1 + x), "x", lower=0).verdict == "inconclusive"
+
+
+def test_a_function_may_ask_for_a_square():
+    formula = r"\frac{1}{\sqrt{2\pi\sigma^2}} e^{-x^2/(2\sigma^2)}"
+    assert_equal(formula, lambda x, sigma2: stats.norm.pdf(x, 0, sigma2**0.5))
+    failure(assert_equal, formula, lambda x, sigma2: stats.norm.pdf(x, 0, sigma2))
+
+
+def test_a_misspelt_argument_is_pointed_out():
+    result = failure(assert_equal, r"\alpha + \beta", lambda alpha, betta: alpha + betta)
+    assert "only the right side has betta. Did you mean beta?" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("density", "mass"),
+    [
+        (lambda x, m, b: stats.laplace.pdf(x, m, b), 1),
+        (lambda x, b: (abs(x) < b) / b, 2),
+    ],
+)
+def test_a_density_may_have_kinks_and_jumps(density, mass):
+    if mass == 1:
+        assert_normalised(density, "x")
+    else:
+        assert f"its mass is {mass}," in failure(assert_normalised, density, "x").summary

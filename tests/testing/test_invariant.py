@@ -1,9 +1,12 @@
 import io
 import math
+import re
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 
+import propto
 from benchmarks.montecarlo import alarms, regression, slips
 from propto.testing import Simulator, assert_invariant, running
 from tests.testing.models import COUNTS, counts_sweep, failure, model
@@ -104,6 +107,74 @@ def test_a_sweep_may_change_its_arguments_in_place():
     assert assert_invariant(model("pumps"), sweep, draws=3000).draws >= 3000
 
 
+class Update(NamedTuple):
+    lambda_: float
+
+
+@pytest.mark.parametrize(
+    "returned",
+    [
+        lambda x: x,
+        lambda x: Update(x),
+        lambda x: {r"\lambda": np.array([x])},
+        lambda x: {"lambda": x, "accepted": True},
+    ],
+)
+def test_a_sweep_may_return_its_update_in_any_usual_way(returned):
+    def sweep(rng, y, /, a, b, n):
+        return returned(counts_sweep(rng, y, a, b, n)["lambda_"])
+
+    assert_invariant(model("counts"), sweep, draws=800)
+
+
+def test_constants_can_be_pinned():
+    def sweep(rng, y, rate=0.5):
+        assert y.shape == (6,)
+        return rng.gamma(2 + y.sum()) / (rate + 6)
+
+    for subject in (model("counts"), COUNTS):
+        assert_invariant(subject, sweep, constants={"a": 2, "b": 0.5, "n": 6}, draws=1000)
+    result = failure(assert_invariant, model("counts"), sweep, constants={"a": 2, "n": 6})
+    assert "left at the default: rate = 0.5" in str(result)
+
+
+def test_a_pinned_array_gives_its_sizes():
+    design, sweep = regression.CONSTANTS["X"], regression.sweep_with(0.5)
+    result = failure(assert_invariant, model("regression"), sweep, constants={"X": design})
+    assert "p = 3, n = 7" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("constants", "words"),
+    [
+        ({"XX": 1}, "Did you mean X"),
+        ({"X": np.ones(3)}, r"X is n × p, but its value has shape \(3,\)"),
+        ({"X": np.eye(3), "m": np.ones(2)}, "p both [23] and [23]"),
+        ({"a": -1.0}, "a must be positive"),
+    ],
+)
+def test_constants_that_do_not_fit_are_refused(constants, words):
+    with pytest.raises(ValueError, match=words):
+        assert_invariant(model("regression"), regression.sweep_with(0), constants=constants)
+
+
+def test_a_pass_with_small_steps_says_how_a_shift_could_build_up():
+    def sweep(rng, x):
+        return 0.995 * x + (1 - 0.995**2) ** 0.5 * rng.normal()
+
+    result = assert_invariant(lambda rng: {"x": rng.normal()}, sweep, draws=2000)
+    assert re.search(r"moves x by only 0\.(1|09).* build up to [12]\d\d times", str(result))
+
+
+def test_a_prior_with_its_mass_at_the_ends():
+    haldane = propto.read_model(r"$y \sim Bin(n, q)$, $q \sim Beta(0.01, 0.01)$", ["y"])
+
+    def sweep(rng, y, n):
+        return rng.beta(y + 0.01, n - y + 0.01)
+
+    assert_invariant(haldane, sweep, vectorized=True, draws=2000)
+
+
 def skips_the_last(rng, theta, y, t, beta):
     theta[:-1] = (rng.gamma(1.8 + y) / (beta + t))[:-1]
     return {"theta": theta}
@@ -119,6 +190,7 @@ def test_an_entry_that_never_moves_is_named():
     ("sweep", "verdict", "words"),
     [
         (lambda lambda_: {"lambda_": lambda_}, "stuck", "lambda_ never moved"),
+        (lambda rng, lambda_: lambda_ * rng.lognormal(0, 1e-6), "stuck", "by only"),
         (lambda: {}, "stuck", "updates nothing"),
         (lambda: {"lambda_": math.nan}, "undefined", "NaN"),
         (lambda y: {"lambda_": y}, "undefined", "with shape"),
@@ -144,7 +216,8 @@ def test_a_budget_that_runs_out_is_no_pass(budget):
     [
         (COUNTS, lambda lamda: {}, "Did you mean lambda_"),
         (COUNTS, lambda y: {"y": y}, "the unknowns are lambda_"),
-        (COUNTS, lambda: 1.0, "must return a dict"),
+        (COUNTS, lambda: {"lamda": 1.0}, "Did you mean lambda_"),
+        (COUNTS, lambda: None, "must return a dict"),
         ("y ~ N(0, 1)", counts_sweep, "not str"),
         (Simulator(lambda size: {"x": 1.0}), counts_sweep, "leading batch axis"),
         (lambda rng: {"x": np.zeros(rng.integers(9))}, counts_sweep, "shape of x varies"),

@@ -6,6 +6,7 @@ from scipy import stats
 from scipy.linalg import block_diag
 from scipy.special import gammaln
 
+import propto
 from propto.testing import (
     Simulator,
     assert_fisher_information,
@@ -75,7 +76,7 @@ def test_fisher_information_in_blocks():
 
     check = partial(assert_fisher_information, model("regression"), ["beta", "sigma2"])
     assert check(partial(information, 0.5)).method == "quadrature"
-    assert failure(check, partial(information, 1)).summary.startswith("entry [3, 3] is too large")
+    assert failure(check, partial(information, 1)).summary.startswith("entry [3, 3] of the claim")
 
 
 def test_nan_is_no_pass():
@@ -91,3 +92,14 @@ def test_what_a_simulator_lacks_is_named():
         assert_marginal_likelihood(simulate, lambda y: 0.0)
     with pytest.raises(TypeError, match="log_likelihood"):
         assert_marginal_likelihood(Simulator(simulate, observed="y"), lambda y: 0.0)
+
+
+def test_an_information_needs_no_prior():
+    normal = propto.read_model(r"For $i = 1, \dots, n$: $y_i \sim N(\mu, \sigma^2)$", ["y"])
+
+    def information(k):
+        return lambda sigma2, n: np.diag([n / sigma2, n / k / sigma2**2])
+
+    assert_fisher_information(normal, ["mu", "sigma2"], information(2))
+    result = failure(assert_fisher_information, normal, ["mu", "sigma2"], information(1))
+    assert result.summary.startswith("entry [1, 1] of the claim is too large")

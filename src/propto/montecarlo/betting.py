@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.special import logsumexp
 
 Array: TypeAlias = Any
 
@@ -100,7 +99,8 @@ class Bets:
     def log_wealth(self) -> float:
         gains = np.array([self._sums, -self._sums]) - self._slack
         each = gains[..., None] * _STAKES - self._squares[..., None] * _PENALTIES
-        return float(logsumexp(each, b=self._shares[:, None] / (2 * len(_STAKES))))
+        top = each.max()
+        return float(top + np.log(np.exp(each - top).mean((0, 2)) @ self._shares))
 
     @property
     def z(self) -> Array:

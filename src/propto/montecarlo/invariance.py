@@ -59,14 +59,23 @@ class Statistics:
             subjects += [self._entries.names[k] for k in self._regressed]
             self._pairs = list(combinations(spaced(len(subjects), _MOST_PAIRED), 2))
             self.features = self._describe(pilot, subjects, widths)
+        self._squared_steps, self._draws = np.zeros(len(self._entries.names) + len(subjects)), 0
 
     def changes(self, before: State, after: State, lost: Array | None = None) -> Batch:
         """A draw that is `lost` has no known state after, and counts as if it could have any."""
         with np.errstate(all="ignore"):
             start, end = self._bounded(before), self._bounded(after)
-        if lost is None:
-            return Batch(np.subtract(end, start, out=end))
-        return Batch(np.where(lost, 0, end) - start, lost / 2)
+        steps = (end if lost is None else np.where(lost, 0, end)) - start
+        linear = steps[: len(self._squared_steps)]
+        self._squared_steps += np.einsum("fd,fd->f", linear, linear)
+        self._draws += steps.shape[1]
+        return Batch(steps, 0.0 if lost is None else lost / 2)
+
+    def jump(self, variable: str) -> float:
+        """The root mean square step so far of the variable's most mobile statistic, in its sd."""
+        totals = zip(self.features, self._squared_steps, strict=False)
+        largest = max(total for feature, total in totals if feature.variable == variable)
+        return float(2 * REACH * np.sqrt(largest / self._draws))
 
     def _probes_of(self, name: str, pilot: Array) -> list[_Probe]:
         scale = self._scales[name]

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from propto.expr.names import python_name
 from propto.montecarlo.scales import State
 from propto.testing.results import Finding, Verdict
 
@@ -24,6 +25,20 @@ def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
     return list(inspect.signature(function).parameters.values())
 
 
+def resolved(variable: Any, names: Collection[str], kind: str) -> str:
+    """The Python name of something that is given by that name, in LaTeX or as a symbol."""
+    written = str(getattr(variable, "name", variable))
+    for name in (written, python_name(written)):
+        if name in names:
+            return name
+    raise ValueError(f"the {kind} are {', '.join(names)}, not {written}.{hint(written, names)}")
+
+
+def hint(name: str, names: Collection[str]) -> str:
+    close = get_close_matches(name, names, 1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
 class Caller:
     """A function and the names that it may ask for. It gets copies, which it is free to change."""
 
@@ -33,15 +48,14 @@ class Caller:
         named = [x for x in parameters if x.kind not in (x.VAR_KEYWORD, x.VAR_POSITIONAL)]
         for parameter in named:
             if parameter.name not in offered and parameter.default is parameter.empty:
-                raise TypeError(self._not_offered(parameter.name, offered))
+                asked = f"{self.name} asks for {parameter.name}"
+                listed = f"{', '.join(offered)}.{hint(parameter.name, offered)}"
+                raise TypeError(f"{asked}, but it can have only {listed}")
         self.named = [x.name for x in named if x.name in offered]
+        self._left_out = {x.name: x.default for x in named if x.name not in offered}
+        self._positional = [x.name for x in named if x.kind is x.POSITIONAL_ONLY]
         takes_all = any(x.kind is x.VAR_KEYWORD for x in parameters)
         self.wanted = list(offered) if takes_all else self.named
-
-    def _not_offered(self, name: str, offered: Collection[str]) -> str:
-        close = get_close_matches(name, offered, 1)
-        hint = f" Did you mean {close[0]}?" if close else ""
-        return f"{self.name} asks for {name}, but it can have only {', '.join(offered)}.{hint}"
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
         arguments = {
@@ -49,11 +63,17 @@ class Caller:
             for name in self.wanted
             if name in values
         }
+        leading = [arguments.pop(name) for name in self._positional if name in arguments]
         try:
-            return self._function(**arguments)
+            return self._function(*leading, **arguments)
         except Exception as error:
             summary = f"{self.name} raised {type(error).__name__}: {error}"
             raise Finding(Verdict.RAISED, summary, self.at(values)) from error
+
+    def defaults(self) -> list[str]:
+        """A note for a failure, since a constant under another name silently keeps its default."""
+        numbers = {name: x for name, x in self._left_out.items() if type(x) in (int, float)}
+        return [f"not in the model, so left at the default: {shown(numbers)}"] if numbers else []
 
     def at(self, values: Mapping[str, Any]) -> str:
         return "at " + shown({name: values[name] for name in self.wanted if name in values})

@@ -29,8 +29,8 @@ class Claim:
         self._vectorized, self._callable = vectorized, function
         offered = [*given, *regime.constants]
         indices = [name for name in regime.indices(target) if name not in offered]
-        self._function = Caller(function, [*offered, *indices])
-        self._indices = indices if set(indices) & set(self._function.named) else []
+        self.function = Caller(function, [*offered, *indices])
+        self._indices = indices if set(indices) & set(self.function.named) else []
         if self._indices and vectorized:
             raise TypeError("a vectorised function cannot ask for an index")
 
@@ -42,7 +42,7 @@ class Claim:
         constants, shape = self.regime.constants, state[self.target].shape
         known = {name: state[name] for name in self.given}
         if self._vectorized:
-            returned = self._function({**constants, **known})
+            returned = self.function({**constants, **known})
         else:
             points = members(known) if known else [{}] * length(state)
             returned = [self._each_member({**constants, **x}, shape[1:]) for x in points]
@@ -50,7 +50,7 @@ class Claim:
 
     def _each_member(self, values: dict[str, Any], shape: tuple[int, ...], axis: int = 0) -> Any:
         if axis == len(self._indices):
-            return self._function(values)
+            return self.function(values)
         name = self._indices[axis]
         return [self._each_member({**values, name: k}, shape, axis + 1) for k in range(shape[axis])]
 
@@ -62,7 +62,7 @@ class Claim:
     def require_defined(self, values: Array, state: State) -> None:
         """`values` come from the claim, and have the batch along their first axis."""
         if (faulty := np.isnan(values).reshape(len(values), -1).any(1)).any():
-            summary = f"the distribution from {self._function.name} gives NaN"
+            summary = f"the distribution from {self.function.name} gives NaN"
             raise Finding(Verdict.UNDEFINED, summary, self.where(state, int(faulty.argmax())))
 
     def derived(self, state: State | None = None) -> list[str]:
@@ -71,4 +71,4 @@ class Claim:
         return derived(self.regime, self.target, state) if full else []
 
     def where(self, state: State, position: int) -> str:
-        return self._function.at({**self.regime.constants, **part(state, position)})
+        return self.function.at({**self.regime.constants, **part(state, position)})

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from propto.families.draws import draw_position
 from propto.montecarlo.betting import Array
@@ -44,6 +45,8 @@ class Claimed(ABC):
 
 def claimed_from(returned: Any, shape: tuple[int, ...]) -> Claimed:
     """Raises `Finding` if it is a distribution for something of another shape."""
+    if isinstance(returned, stats.rv_continuous | stats.rv_discrete) and returned.numargs:
+        raise TypeError(f"the function must call {returned.name} with its parameters")
     if isinstance(returned, list | tuple) and not shape:
         returned = np.array(returned)
     if isinstance(returned, np.ndarray) and returned.dtype != object:
@@ -129,13 +132,16 @@ class _Joint(Claimed):
     """A multivariate distribution, or any object with `rvs` and `logpdf` or `logpmf`."""
 
     def __init__(self, distribution: Any, shape: tuple[int, ...]) -> None:
-        if not hasattr(distribution, "rvs"):
-            raise TypeError(f"the function must return {_NOT_UNDERSTOOD}: this one has no rvs")
         self._distribution, self.shape = distribution, shape
         self._log = getattr(distribution, "logpdf", None) or distribution.logpmf
         self._name = type(distribution).__name__.removesuffix("_frozen")
+        if not hasattr(distribution, "rvs") and self._name != "dirichlet_multinomial":
+            raise TypeError(f"the function must return {_NOT_UNDERSTOOD}: this one has no rvs")
 
     def draws(self, rng: np.random.Generator, count: int) -> Array:
+        if self._name == "dirichlet_multinomial":  # SciPy cannot draw from it
+            weights = rng.standard_gamma(self._distribution.alpha, (count, *self.shape))
+            return rng.multinomial(self._distribution.n, weights / weights.sum(-1, keepdims=True))
         size = (count, *self.shape[:-1]) if self._name == "multinomial" else count
         found = np.asarray(_called(self._distribution.rvs, size=size, random_state=rng))
         if found.size != count * math.prod(self.shape):
@@ -173,7 +179,8 @@ class _Table(Claimed):
         if probabilities.ndim == 0 or probabilities.shape[:-1] not in (shape, ()):
             raise TypeError(f"the function must return {_NOT_UNDERSTOOD} along a last axis")
         if not ((probabilities >= 0).all() and np.allclose(probabilities.sum(-1), 1, 0, 1e-9)):
-            raise Finding(Verdict.UNDEFINED, "the claimed probabilities are not a distribution")
+            summary = "the function returned numbers that are not probabilities adding up to one"
+            raise Finding(Verdict.UNDEFINED, summary, f"it must return {_NOT_UNDERSTOOD}")
         self._table = np.broadcast_to(probabilities, (*shape, probabilities.shape[-1]))
         self._values, self.shape = np.arange(probabilities.shape[-1]), shape
 

@@ -18,10 +18,17 @@ from propto.testing.claim import Claim
 from propto.testing.forward import Forward
 from propto.testing.identity import Identity, agreement_plot
 from propto.testing.ledger import assertion
-from propto.testing.plan import FEWEST_POINTS, Options, Plan, conditioning, name_in, require_proper
+from propto.testing.plan import (
+    FEWEST_POINTS,
+    ModelLike,
+    Options,
+    Plan,
+    conditioning,
+    name_in,
+    require_proper,
+)
 from propto.testing.results import Calibration, Finding, Result, Verdict
 from propto.testing.running import Budget, monte_carlo
-from propto.testing.settings import ModelLike, plain_regimes
 from propto.verify.limits import Undecided
 
 _DRAWS = {False: 4000, True: 100_000}
@@ -85,9 +92,10 @@ def _assert(
         known = regimes[0].variables if given is None else conditioning(regimes[0], given)
         known = [name for name in known if name != target]
         claims = [Claim(x, target, known, function, plan.vectorized) for x in regimes]
-        return plan.conclude(
+        result = plan.conclude(
             _exactly(claims, plan, rng), lambda: _by_simulation(claims, plan.budget, rng)
         )
+        return result.noting(*claims[0].function.defaults())
 
     return assertion(f"the {kind} of {getattr(variable, 'name', variable)}", plan.seed, check)
 
@@ -120,7 +128,7 @@ def _exactly(claims: list[Claim], plan: Plan, rng: np.random.Generator) -> Resul
 def _simpler_fault(claim: Claim, plan: Plan, rng: np.random.Generator) -> Result | None:
     if not isinstance(claim.regime, Forward):
         return None
-    for regime in plain_regimes(claim.regime.model, rng):
+    for regime in plan.settings(claim.regime.model).plain_regimes():
         kernel = regime.kernel(claim.target, claim.given)
         state = regime.points(rng, 4, rounded=True)
         if kernel is None or not regime.possible(state).all():

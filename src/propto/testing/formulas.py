@@ -99,7 +99,8 @@ class _Comparison:
             raise Finding(Verdict.INCONCLUSIVE, f"it cannot be evaluated: {error}") from None
 
     def _result(self, verdict: Verdict, summary: str, *details: str) -> Result:
-        return Result("", self._method, verdict, summary, details)
+        result = Result("", self._method, verdict, summary, details)
+        return result if verdict is Verdict.HOLDS else result.noting(*self._sides.strays())
 
     def _holds(self, points: int, *notes: str) -> Result:
         summary = f"would have seen a relative error of {self._tolerance:g}"
@@ -158,7 +159,7 @@ class _Comparison:
         inside = ~np.any(outside, 0) if outside else ~np.all(undefined, 0)
         for formula, faulty in zip(formulas, undefined, strict=True):
             if (faulty & inside).any():
-                at = shown(self._sides.point(world, int((faulty & inside).argmax())))
+                at = self._sides.shown(world, int((faulty & inside).argmax()))
                 raise Finding(Verdict.UNDEFINED, f"{title_of(formula)} gave NaN", f"at {at}")
         return inside
 
@@ -178,13 +179,9 @@ class _Comparison:
         if not faulty.any():
             return int(inside.sum()), None
         k = int(faulty.argmax())
-        summary = disagreement(right[k].reshape(left[k].shape), left[k], "the left side is")
-        summary = (
-            "on the right, " + summary.removeprefix("it is ")
-            if left.ndim == 1
-            else f"on the right, {summary}"
-        )
-        return 0, self._result(Verdict.WRONG, summary, f"at {shown(self._sides.point(world, k))}")
+        found = right[k].reshape(left[k].shape)
+        summary = disagreement("the right side", found, left[k], "the left is")
+        return 0, self._result(Verdict.WRONG, summary, f"at {(self._sides.shown(world, k))}")
 
     def _proportional(self, world: World) -> tuple[int, Result | None]:
         sides = [self._sides.logs(x, world, self._log) for x in self._sides.formulas]
@@ -200,7 +197,7 @@ class _Comparison:
                 same = sign[k] * other_sign[k] == sign[first] * other_sign[first]
                 if not (same and abs(ratios[0] - ratios[1]) <= allowed):
                     details = [
-                        f"at {shown(self._sides.point(world, j))}: log ratio {ratio:.10g}"
+                        f"at {(self._sides.shown(world, j))}: log ratio {ratio:.10g}"
                         for j, ratio in zip((first, k), ratios, strict=True)
                     ]
                     return 0, self._result(Verdict.WRONG, "the ratio varies", *details)

@@ -154,7 +154,7 @@ class Forward(Regime):
         with np.errstate(all="ignore"):
             for name in state:
                 variable = self.model[self.symbols[name]]
-                tests = [_in_domain(variable.symbol, world)]
+                tests = [in_domain(variable.symbol, world)]
                 tests += [
                     _within(bound, variable.indices, world)
                     for bound in variable.bounds
@@ -228,7 +228,7 @@ def _within(bound: Bound, indices: tuple[Symbol, ...], world: World) -> Array:
     return above & (True if upper is None else values - slack <= upper)
 
 
-def _in_domain(symbol: Symbol, world: World) -> Array:
+def in_domain(symbol: Symbol, world: World) -> Array:
     """Boundaries count as inside, since a draw can round to one."""
     x = world.drawn[symbol]
     whole = x == np.round(x) if symbol.domain.discrete else True

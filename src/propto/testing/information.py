@@ -9,21 +9,22 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from propto.expr.build import add_all, exp, sum_over
-from propto.expr.nodes import Expectation
+from propto.expr.build import add_all, exp, index, sum_over
+from propto.expr.nodes import ZERO, Expectation
 from propto.expr.traverse import fresh, substitute
+from propto.families.table import IMPROPER
+from propto.model.model import Model, Variable
 from propto.montecarlo.betting import Array
 from propto.montecarlo.scales import Scale, State, as_rows
-from propto.testing.calling import Caller, length
+from propto.testing.calling import Caller, length, resolved
 from propto.testing.forward import Forward
-from propto.testing.layout import for_evaluator
+from propto.testing.layout import for_evaluator, names_of
 from propto.testing.ledger import assertion
-from propto.testing.plan import Options, Plan, conditioning, name_in
+from propto.testing.plan import ModelLike, Options, Plan, conditioning, name_in
 from propto.testing.regime import Regime
 from propto.testing.residuals import DRAWS, by_residuals
 from propto.testing.results import Result
 from propto.testing.scalars import scalars_out
-from propto.testing.settings import ModelLike
 from propto.testing.values import by_quadrature, claimed_values
 from propto.verify.evaluate import evaluate
 from propto.verify.limits import Undecided
@@ -49,7 +50,7 @@ def assert_fisher_information(
         return Caller(claimed, [*unknowns(regime), *regime.constants])
 
     def check() -> Result:
-        rng, regimes = np.random.default_rng(plan.seed), plan.regimes(model)
+        rng, regimes = np.random.default_rng(plan.seed), plan.regimes(_with_priors(model, listed))
         names = [name_in(regimes[0], x) for x in listed]
         pilot = regimes[0].draws(rng, 200)
         scales = {name: Scale.of(pilot[name]) for name in names}
@@ -76,6 +77,20 @@ def assert_fisher_information(
 
     written = ", ".join(str(getattr(x, "name", x)) for x in listed)
     return assertion(f"the Fisher information of {written}", plan.seed, check)
+
+
+def _with_priors(model: ModelLike, parameters: list[Any]) -> ModelLike:
+    """The information needs no prior, so a parameter that has none is given a flat one."""
+    if not isinstance(model, Model):
+        return model
+    named = names_of([*(x.symbol for x in model.variables), *model.constants])
+    symbols = [named[resolved(x, named, "parameters")] for x in parameters]
+    flat = [
+        Variable(x, IMPROPER(ZERO), tuple(index(f"i_{k}", size) for k, size in enumerate(x.plates)))
+        for x in symbols
+        if x in model.constants
+    ]
+    return replace(model, variables=(*model.variables, *flat))
 
 
 def _entry_scales(matrices: Array) -> Array:

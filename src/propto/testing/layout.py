@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from propto.expr.latex import latex
 from propto.expr.names import python_name
 from propto.expr.nodes import ONE, Domain, Expr, Symbol
 from propto.montecarlo.betting import Array
@@ -44,6 +45,23 @@ def for_evaluator(symbol: Symbol, values: Any) -> Array:
     if symbol.is_scalar or ONE not in symbol.shape:
         return array
     return array[..., None] if symbol.shape.cols == ONE else array[..., None, :]
+
+
+def with_sizes(symbols: Mapping[str, Symbol], values: Mapping[str, Any]) -> dict[Symbol, Array]:
+    """One point of a user's values, with no batch axis, and the sizes that their shapes imply."""
+    arrays: dict[Symbol, Array] = {}
+    for name in filter(values.__contains__, symbols):
+        symbol, shape = symbols[name], np.shape(values[name])
+        axes = [*symbol.plates, *(size for size in symbol.shape if size != ONE)]
+        if len(shape) != len(axes):
+            wanted = " × ".join(map(latex, axes)) or "a number"
+            raise ValueError(f"{name} is {wanted}, but its value has shape {shape}")
+        lengths = zip(axes, np.array(shape, float), strict=True)
+        found = [(x, np.asarray(k)) for x, k in lengths if isinstance(x, Symbol)]
+        for key, array in (*found, (symbol, for_evaluator(symbol, values[name]))):
+            if arrays.setdefault(key, array) is not array and arrays[key] != array:
+                raise ValueError(f"the values make {key.name} both {arrays[key]:g} and {array:g}")
+    return arrays
 
 
 def point_for_user(values: Mapping[Symbol, Array], position: int = 0) -> dict[str, Any]:

@@ -27,8 +27,9 @@ def assertion(claim: str, seed: int, check: Callable[[], Result]) -> Result:
     _RESULTS.append(replace(result, calibration=None))
     if result.verdict is Verdict.HOLDS:
         return result
-    details = (*result.details, f"to reproduce it, repeat the call with seed={seed}")
-    raise ClaimFailed(replace(result, details=details)) from cause
+    raise ClaimFailed(
+        result.noting(f"to reproduce it, repeat the call with seed={seed}")
+    ) from cause
 
 
 def take() -> list[Result]:

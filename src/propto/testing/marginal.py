@@ -18,12 +18,11 @@ from propto.montecarlo.sequential import Experiment
 from propto.testing.calling import Caller, length
 from propto.testing.forward import Forward
 from propto.testing.ledger import assertion
-from propto.testing.plan import Options, Plan, conditioning, require_proper
+from propto.testing.plan import ModelLike, Options, Plan, conditioning, require_proper
 from propto.testing.regime import Regime
 from propto.testing.results import Calibration, Result, Verdict
 from propto.testing.running import monte_carlo
 from propto.testing.scalars import scalars_out
-from propto.testing.settings import ModelLike
 from propto.testing.values import by_quadrature, claimed_values
 from propto.verify.evaluate import evaluate_log
 from propto.verify.limits import Undecided

@@ -15,12 +15,11 @@ from propto.testing.calling import Caller, name_of
 from propto.testing.forward import Forward
 from propto.testing.layout import flattened
 from propto.testing.ledger import assertion
-from propto.testing.plan import Options, Plan, conditioning, name_in, require_proper
+from propto.testing.plan import ModelLike, Options, Plan, conditioning, name_in, require_proper
 from propto.testing.regime import Regime
 from propto.testing.residuals import DRAWS, by_residuals
 from propto.testing.results import Result
 from propto.testing.scalars import scalars_out
-from propto.testing.settings import ModelLike
 from propto.testing.sides import expression_of, is_function
 from propto.testing.values import by_quadrature, claimed_values
 from propto.verify.evaluate import evaluate
@@ -83,8 +82,8 @@ def _formula(regime: Regime, statistic: Any) -> Expr | None:
     """None for a whole plate or a label, whose values the evaluator holds differently."""
     if not isinstance(regime, Forward):
         return None
-    if isinstance(statistic, str) and statistic in regime.symbols:
-        symbol = regime.symbols[statistic]
+    if isinstance(statistic, str) and {statistic, f"{statistic}_"} & set(regime.symbols):
+        symbol = regime.symbols[name_in(regime, statistic)]
         return None if symbol.plates or symbol.levels else symbol
     symbols = [*regime.symbols.values(), *regime.fixed]
     node = expression_of(statistic, symbols)

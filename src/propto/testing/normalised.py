@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+from scipy.integrate import quad
 from scipy.optimize import minimize
 
 from propto.expr.nodes import Domain, Expr, Integral, Symbol
 from propto.model.model import Model
 from propto.montecarlo.betting import Array
-from propto.testing.calling import shown
 from propto.testing.ledger import assertion
 from propto.testing.results import Finding, Result, Verdict
 from propto.testing.sides import Sides, title_of
@@ -71,15 +71,14 @@ def assert_normalised(
             for k in range(_POINTS):
                 mass = _mass(sides, symbol, ends, world.only([k], world.frame.arithmetic), log)
                 if abs(mass - 1) > _TOLERANCE:
-                    values = sides.point(world, k).items()
-                    at = shown({x: value for x, value in values if sides.symbols[x] != symbol})
+                    at = sides.shown(world, k, without=symbol)
                     details = (f"at {at}",) if at else ()
                     summary = f"its mass is {mass:.6g}, not 1"
                     return Result("", "quadrature", Verdict.WRONG, summary, details)
                 masses += not math.isnan(mass)
         if masses < _POINTS:
             summary = "its mass cannot be computed: it diverges, or is undefined inside the limits"
-            raise Finding(Verdict.INCONCLUSIVE, summary)
+            raise Finding(Verdict.INCONCLUSIVE, summary, "symbols= can narrow a parameter's domain")
         summary = f"would have seen a relative error of {_TOLERANCE:g}"
         return Result("", "quadrature", Verdict.HOLDS, summary, (f"at {masses} settings",))
 
@@ -137,7 +136,22 @@ def _on_a_line(logs: Callable[[Array], Array], lower: Array, upper: Array, whole
         terms = np.nan_to_num(np.exp(where_defined(points) + log_weights), nan=0, posinf=0)
         if rules.converged(terms) and terms.any():
             return float(terms.sum())
-    return math.nan
+    return _adaptively(where_defined, points, terms)
+
+
+def _adaptively(logs: Callable[[Array], Array], points: Array, terms: Array) -> float:
+    """For a density with kinks or jumps, between the outermost nodes that carry any mass."""
+    heavy = np.flatnonzero(terms > 1e-12 * terms.sum())
+    if not len(heavy) or heavy[0] == 0 or heavy[-1] == len(terms) - 1:
+        return math.nan
+    breaks = points[heavy[0] - 1 : heavy[-1] + 2]
+
+    def density(x: float) -> float:
+        return float(np.exp(logs(np.array([x])))[0])
+
+    inner = breaks[1 : -1 : 1 + len(breaks) // 10]
+    mass, error, *_ = quad(density, *breaks[[0, -1]], points=inner, epsrel=1e-7, full_output=True)
+    return float(mass) if error < _TOLERANCE / 10 * mass else math.nan
 
 
 def _in_a_plane(logs: Callable[[Array], Array], size: int) -> float:

@@ -4,31 +4,43 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
-from typing import Any, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 
-from propto.expr.names import python_name
+from propto.model.model import Model
 from propto.montecarlo.scales import State
-from propto.testing.calling import length, part
+from propto.testing.calling import length, part, resolved
+from propto.testing.forward import Forward, in_domain
+from propto.testing.layout import names_of, with_sizes
 from propto.testing.regime import Regime
 from propto.testing.results import Finding, Result, Verdict
 from propto.testing.running import ALPHA, Budget
-from propto.testing.settings import ModelLike, regime_at, regimes_of
+from propto.testing.settings import Settings, constants_of, sizes_of
+from propto.testing.simulator import Simulator
+from propto.verify.world import World
+
+ModelLike: TypeAlias = Model | Simulator | Callable[..., Mapping[str, Any]]
 
 TOLERANCE = 1e-10
 FEWEST_POINTS = 4
 
 
-class Options(TypedDict, total=False):
+class SamplerOptions(TypedDict, total=False):
     vectorized: bool
     """Every random variable has a leading batch axis."""
+    constants: Mapping[str, Any]
+    """Sizes and constants to keep as they are; the others are chosen."""
     draws: int
-    """Of the Monte Carlo test. Giving it runs that test even where the exact check decides."""
+    """Of the Monte Carlo test. Giving it runs that test even where an exact check decides."""
     alpha: float
+    """A right function fails with at most this probability."""
     seconds: float
+    """Running past this is a failure."""
     seed: int
+
+
+class Options(SamplerOptions, total=False):
     tolerance: float
     """Of the exact check, on the log density."""
     at: Mapping[str, Any]
@@ -39,21 +51,25 @@ class Options(TypedDict, total=False):
 class Plan:
     budget: Budget
     vectorized: bool
+    constants: Mapping[str, Any]
     seed: int
     tolerance: float
     at: Mapping[str, Any] | None
     always_simulate: bool
 
     @classmethod
-    def of(cls, options: Options, draws: Mapping[bool, int]) -> Plan:
+    def of(
+        cls, options: Mapping[str, Any], draws: Mapping[bool, int], known: type = Options
+    ) -> Plan:
         """`draws` holds the defaults for plain and for vectorised functions."""
-        if strays := set(options) - set(Options.__annotations__):
+        if strays := set(options) - set(known.__annotations__):
             raise TypeError(f"unknown option {', '.join(sorted(strays))}")
         vectorized = options.get("vectorized", False)
         count = options.get("draws", draws[vectorized])
         return cls(
             Budget(count, options.get("alpha", ALPHA), options.get("seconds")),
             vectorized,
+            options.get("constants", {}),
             options.get("seed", 0),
             options.get("tolerance", TOLERANCE),
             options.get("at"),
@@ -61,7 +77,23 @@ class Plan:
         )
 
     def regimes(self, model: ModelLike) -> list[Regime]:
-        return regimes_of(model, self.seed) if self.at is None else [regime_at(model, self.at)]
+        if isinstance(model, Model):
+            return [*self.settings(model).regimes()] if self.at is None else [_at(model, self.at)]
+        if not isinstance(model, Simulator) and not callable(model):
+            kinds = "comes from propto.read_model, or is a Simulator or a function that simulates"
+            raise TypeError(f"a model {kinds}, not {type(model).__name__}")
+        if self.at is not None:
+            raise TypeError("at= needs a Model")
+        return (model if isinstance(model, Simulator) else Simulator(model)).regimes(self.constants)
+
+    def settings(self, model: Model) -> Settings:
+        named = names_of([*sizes_of(model, 0), *constants_of(model)])
+        values = {resolved(key, named, "constants"): x for key, x in self.constants.items()}
+        pinned = with_sizes(named, values)
+        for symbol, array in pinned.items():
+            if not in_domain(symbol, World.given({**pinned, symbol: array[None]})).all():
+                raise ValueError(f"{symbol.name} must be {symbol.domain.value}")
+        return Settings(model, pinned, np.random.default_rng(self.seed))
 
     def points(self, regime: Regime, count: int, rng: np.random.Generator) -> Iterator[State]:
         """Batches of points at which the model's density is positive: plain ones, then typical."""
@@ -90,6 +122,15 @@ class Plan:
         return replace(result, method=method, summary=exact.summary, details=details)
 
 
+def _at(model: Model, world: Mapping[str, Any]) -> Forward:
+    """The model at the sizes and constants of a world, which is by Python name."""
+    named = names_of([*sizes_of(model, 0), *constants_of(model)])
+    variables = names_of(x.symbol for x in model.variables)
+    if missing := [name for name in (*named, *variables) if name not in world]:
+        raise ValueError(f"at= lacks {', '.join(missing)}")
+    return Forward(model, "the given world", with_sizes(named, world))
+
+
 def require_proper(regime: Regime) -> None:
     if regime.windowed:
         names = ", ".join(regime.windowed)
@@ -98,14 +139,7 @@ def require_proper(regime: Regime) -> None:
 
 
 def name_in(regime: Regime, variable: Any) -> str:
-    """The Python name of a variable given by that name, in LaTeX or as a symbol."""
-    written = str(getattr(variable, "name", variable))
-    for name in (written, python_name(written)):
-        if name in regime.variables:
-            return name
-    close = get_close_matches(written, regime.variables, 1)
-    hint = f" Did you mean {close[0]}?" if close else ""
-    raise ValueError(f"the variables are {', '.join(regime.variables)}, not {written}.{hint}")
+    return resolved(variable, regime.variables, "variables")
 
 
 def conditioning(regime: Regime, given: Collection[Any]) -> list[str]:

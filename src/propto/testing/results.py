@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -48,6 +48,9 @@ class Result:
     def __str__(self) -> str:
         lines = [f"{self.verdict}: {self.claim}", self.summary, *self.details]
         return "\n  ".join(line.replace("\n", "\n    ") for line in lines)
+
+    def noting(self, *details: str) -> Result:
+        return replace(self, details=(*self.details, *details))
 
     @property
     def row(self) -> tuple[str, str, str, str]:

@@ -121,13 +121,13 @@ def _sensitivity(shifts: list[Estimate]) -> str:
 
 @contextmanager
 def _progress(budget: Budget) -> Iterator[Callable[[int], bool]]:
-    """Counts draws on a terminal, once a run has lasted long enough for someone to wonder."""
+    """Counts draws on a terminal or in a notebook, once a run has lasted for a while."""
     start, line = time.monotonic(), ""
 
     def proceed(done: int) -> bool:
         nonlocal line
         elapsed = time.monotonic() - start
-        if elapsed > _QUIET_SECONDS and sys.stderr.isatty():
+        if elapsed > _QUIET_SECONDS and (sys.stderr.isatty() or "ipykernel" in sys.modules):
             line = f"propto: {done:,} of {max(done, budget.draws):,} draws, {elapsed:.0f} s"
             print(f"\r{line}", end="", file=sys.stderr, flush=True)
         return budget.seconds is None or elapsed < budget.seconds

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from propto.expr.latex import latex
-from propto.expr.names import python_name
 from propto.expr.nodes import Expr, Symbol
 from propto.model.model import Bound, Model
 from propto.montecarlo.betting import Array
-from propto.testing.calling import Caller, name_of, parameters_of
-from propto.testing.layout import flattened, for_evaluator, names_of, point_for_user
+from propto.testing.calling import Caller, hint, name_of, parameters_of, resolved, shown
+from propto.testing.layout import flattened, names_of, point_for_user, with_sizes
 from propto.testing.settings import constants_of, sizes_of
 from propto.verify.evaluate import evaluate, signed_log
 from propto.verify.world import World, choose_sizes
@@ -73,19 +74,40 @@ class Sides:
                 read[k] = expression_of(read[k], known)
                 known |= dict.fromkeys(_symbols_in(read[k]))
         symbols = names_of(known)
+        declared_names = set(symbols)
         given = {name: x for name, x in (at or {}).items() if name not in symbols}
         for function in filter(is_function, read):
-            for x in parameters_of(function):
-                needed = x.default is x.empty and x.kind not in (x.VAR_KEYWORD, x.VAR_POSITIONAL)
-                if needed and x.name not in given:
-                    symbols.setdefault(x.name, Symbol(x.name))
+            for name in _required(function):
+                if name not in given and _root(name) not in declared_names:
+                    symbols.setdefault(name, Symbol(name))
         return cls(tuple(read), symbols, bounds, given)
 
     def symbol(self, variable: Any) -> Symbol:
-        written = str(getattr(variable, "name", variable))
-        if found := self.symbols.get(written) or self.symbols.get(python_name(written)):
-            return found
-        raise ValueError(f"the symbols are {', '.join(self.symbols)}, not {written}")
+        return self.symbols[resolved(variable, self.symbols, "symbols")]
+
+    def _names_in(self, formula: Expr | Callable[..., Any]) -> list[str]:
+        if isinstance(formula, Expr):
+            return list(names_of(_symbols_in(formula)))
+        wanted = Caller(formula, self._offered).wanted
+        return [
+            name if name in self.symbols or name in self.given else _root(name) for name in wanted
+        ]
+
+    @property
+    def _offered(self) -> list[str]:
+        return [*self.symbols, *self.given, *self._squares]
+
+    @cached_property
+    def _squares(self) -> list[str]:
+        """Such as `sigma2` for a function, where the formula beside it has σ² and so σ."""
+        asked = (name for x in self.formulas if not isinstance(x, Expr) for name in _required(x))
+        return [name for name in asked if name not in self.symbols and name not in self.given]
+
+    def strays(self) -> list[str]:
+        """Notes on names that one side alone uses, and that look like one on the other side."""
+        left, right = (set(self._names_in(x)) for x in self.formulas)
+        hints = {name: hint(name, sorted(left - right)) for name in sorted(right - left)}
+        return [f"only the right side has {name}.{text}" for name, text in hints.items() if text]
 
     def world(self, ladder: int, **options: Any) -> World:
         nodes = [x for x in self.formulas if isinstance(x, Expr)]
@@ -97,33 +119,30 @@ class Sides:
 
     def world_at(self, values: dict[str, Any]) -> World:
         """One point, by Python name. Sizes are read from the arrays."""
-        arrays: dict[Symbol, Array] = {}
-        for name, symbol in self.symbols.items():
-            if name in values:
-                array = for_evaluator(symbol, values[name])
-                sizes = (*symbol.plates, *(() if symbol.is_scalar else symbol.shape))
-                if array.ndim != len(sizes):
-                    raise ValueError(f"{name} is {symbol.shape}, but at= gives shape {array.shape}")
-                lengths = zip(sizes, array.shape, strict=True)
-                arrays |= {x: np.asarray(k) for x, k in lengths if isinstance(x, Symbol)}
-                arrays.setdefault(symbol, array[None] if sizes else array)
+        arrays = with_sizes(self.symbols, values)
         if missing := [name for name, symbol in self.symbols.items() if symbol not in arrays]:
             raise ValueError(f"at= lacks {', '.join(missing)}")
         return World.given(arrays)
 
-    def point(self, world: World, position: int) -> dict[str, Any]:
-        return dict(self.given) | {
-            name: point_for_user({symbol: world.drawn[symbol]}, position).popitem()[1]
-            for name, symbol in self.symbols.items()
-        }
+    def _point(self, world: World, position: int) -> dict[str, Any]:
+        values = point_for_user({x: world.drawn[x] for x in self.symbols.values()}, position)
+        return {**self.given, **values, **{x: values[_root(x)] ** 2 for x in self._squares}}
+
+    def shown(self, world: World, position: int, without: Symbol | None = None) -> str:
+        """The values at one point of the symbols that the formulas use."""
+        used = {name for formula in self.formulas for name in self._names_in(formula)}
+        values = self._point(world, position).items()
+        return shown(
+            {x: a for x, a in values if x in used and self.symbols.get(x, a) is not without}
+        )
 
     def values(self, formula: Expr | Callable[..., Any], world: World) -> Array:
         """At each point, as users see arrays."""
         if isinstance(formula, Expr):
             return flattened(formula, evaluate(formula, world))
-        caller = Caller(formula, [*self.symbols, *self.given])
+        caller = Caller(formula, self._offered)
         with np.errstate(all="ignore"):
-            found = np.array([caller(self.point(world, k)) for k in range(world.points)])
+            found = np.array([caller(self._point(world, k)) for k in range(world.points)])
         if found.dtype.kind not in "biufc":
             raise TypeError(f"{caller.name} must return a number or an array")
         return np.where(found.imag == 0, found.real, np.nan).astype(float)
@@ -140,11 +159,17 @@ class Sides:
             if values.size != world.points:
                 raise ValueError(f"{title_of(formula)} is not a scalar")
             values = values.ravel()
-            return (
-                (np.sign(np.exp(values) + 1), values)
-                if log
-                else (np.sign(values), np.log(abs(values)))
-            )
+            return (np.ones_like(values), values) if log else (np.sign(values), np.log(abs(values)))
+
+
+def _required(function: Callable[..., Any]) -> list[str]:
+    named = (x for x in parameters_of(function) if x.kind not in (x.VAR_KEYWORD, x.VAR_POSITIONAL))
+    return [x.name for x in named if x.default is x.empty]
+
+
+def _root(name: str) -> str:
+    """`sigma_0` for `sigma2_0`; a name that is no square stays as it is."""
+    return re.sub(r"^([A-Za-z]+)2(?=_|$)", r"\1", name)
 
 
 def _symbols_in(node: Expr) -> list[Symbol]:

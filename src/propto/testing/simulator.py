@@ -32,13 +32,16 @@ class Simulator:
     """Makes tests of samplers sharper. With `log_prior`, full conditionals are checked exactly."""
     log_prior: Callable[..., Any] | None = None
 
-    def regimes(self) -> list[Regime]:
+    def regimes(self, pinned: Mapping[str, Any]) -> list[Regime]:
+        """One for each setting, in which `pinned` overrides the constants."""
         settings = [self.constants] if isinstance(self.constants, Mapping) else self.constants
         if not settings:
             raise ValueError("constants must hold at least one setting")
         return [
-            _Simulated(self, f"setting {k + 1}" if len(settings) > 1 else "the simulator", setting)
-            for k, setting in enumerate(settings)
+            _Simulated(
+                self, f"setting {k}" if len(settings) > 1 else "the simulator", {**x, **pinned}
+            )
+            for k, x in enumerate(settings, 1)
         ]
 
 
@@ -49,8 +52,10 @@ class _Simulated(Regime):
         self._vectorized = "size" in self._simulate.named
         self._example = self.simulate(np.random.default_rng(0), 11)
         self.variables = tuple(self._example)
-        observed = simulator.observed
-        self.observed = (observed,) if isinstance(observed, str) else observed and tuple(observed)  # type: ignore[assignment]
+        observed = (
+            [simulator.observed] if isinstance(simulator.observed, str) else simulator.observed
+        )
+        self.observed = None if observed is None else tuple(observed)
         if missing := set(self.observed or ()) - set(self.variables):
             raise ValueError(f"the simulator does not return {', '.join(sorted(missing))}")
         densities = {

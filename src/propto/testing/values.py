@@ -61,7 +61,7 @@ def by_quadrature(
             if faulty.any():
                 k = int(faulty.argmax())
                 at = caller.at({**regime.constants, **part(state, k)})
-                summary = disagreement(theirs[k], ours[k], "the model gives")
+                summary = disagreement("the claim", theirs[k], ours[k], "the model gives")
                 return Result("", "quadrature", Verdict.WRONG, summary, (at,), 0, _plot(pairs))
     if len(pairs) < (FEWEST_POINTS if plan.at is None else 1):
         return None
@@ -70,10 +70,10 @@ def by_quadrature(
     return Result("", "quadrature", Verdict.HOLDS, summary, details, 0, _plot(pairs))
 
 
-def disagreement(claimed: Array, other: Array, source: str) -> str:
+def disagreement(subject: str, claimed: Array, other: Array, source: str) -> str:
     claimed, other = np.asarray(claimed), np.asarray(other)
     at = np.unravel_index(abs(claimed - other).argmax(), claimed.shape)
-    subject = f"entry {list(map(int, at))}" if at else "it"
+    subject = f"entry {list(map(int, at))} of {subject}" if claimed.size > 1 else subject
     gap = float(claimed[at] - other[at])
     digits = int(np.clip(3 + np.log10(abs(other[at]) / abs(gap) + 1), 4, 16))
     values = f"{number_text(claimed[at], digits)} where {source} {number_text(other[at], digits)}"
