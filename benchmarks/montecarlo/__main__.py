@@ -1,9 +1,9 @@
-"""python -m benchmarks.montecarlo [alarms] [power] [slips] [mutants]; all four by default."""
+"""python -m benchmarks.montecarlo [alarms] [densities] [power] [slips] [mutants]; all by default."""
 
 import importlib
 import sys
 
-STUDIES = ("alarms", "power", "slips", "mutants")
+STUDIES = ("alarms", "densities", "power", "slips", "mutants")
 
 if set(sys.argv[1:]) - set(STUDIES):
     sys.exit(__doc__)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 import propto
-from benchmarks.montecarlo.regression import TEXT
+from benchmarks.montecarlo.regression import TEXT, sweep_with
 from propto.testing import ClaimFailed, assert_conditional, assert_invariant
 
 ABUNDANCE = r"""
@@ -19,6 +19,7 @@ OF_BETA = ("precision for covariance", "prior mean dropped", "Cholesky factor tr
 OF_SWEEP = ("no Hastings correction", "stale value", "variance as standard deviation")
 OF_LAMBDA = ("nJ + b for n + b",)
 SLIPS = (*OF_SIGMA2, *OF_BETA, *OF_SWEEP, *OF_LAMBDA)
+SEEDS = 10
 
 
 def variance_parameters(slip, y, X, beta, a, b):
@@ -78,7 +79,7 @@ def check_sampler(slip, **options):
     return assert_invariant(propto.read_model(TEXT, ["y"]), sweep, **options)
 
 
-def check_density(slip):
+def check_density(slip, **options):
     def sigma2(y, X, beta, a, b):
         shape, rate = variance_parameters(slip, y, X, beta, a, b)
         return stats.invgamma(shape, scale=rate)
@@ -93,21 +94,28 @@ def check_density(slip):
 
     claimed = sigma2 if slip in OF_SIGMA2 else lambda_ if slip in OF_LAMBDA else beta
     model = propto.read_model(ABUNDANCE if slip in OF_LAMBDA else TEXT, ["y"])
-    return assert_conditional(model, claimed.__name__, claimed)
+    return assert_conditional(model, claimed.__name__, claimed, **options)
 
 
-def _timed(check, *arguments, **options):
-    start = time.process_time()
-    try:
-        result = check(*arguments, **options)
-    except ClaimFailed as failure:
-        result = failure.result
-    return f"{result.verdict}, {time.process_time() - start:.2f} s"
+def _tried(check, *arguments, **options):
+    """How often it is caught over some seeds, and the mean CPU time."""
+    start, caught = time.process_time(), 0
+    for seed in range(SEEDS):
+        try:
+            check(*arguments, seed=seed, **options)
+        except ClaimFailed as failure:
+            caught += failure.result.verdict == "wrong"
+    return f"{caught}/{SEEDS}, {(time.process_time() - start) / SEEDS:.2f} s"
+
+
+def check_rate(error, **options):
+    return assert_invariant(propto.read_model(TEXT, ["y"]), sweep_with(error), **options)
 
 
 def main():
     print(f"{'':32}{'density':16}{'sampler':16}vectorised")
-    for slip in SLIPS:
-        density = "" if slip in OF_SWEEP[:2] else _timed(check_density, slip)
-        plain, vectorised = (_timed(check_sampler, slip, vectorized=x) for x in (False, True))
-        print(f"{slip:32}{density:16}{plain:16}{vectorised}", flush=True)
+    cases = [(slip, check_sampler, slip) for slip in SLIPS] + [("a rate 1% out", check_rate, 0.01)]
+    for name, check, slip in cases:
+        density = _tried(check_density, slip) if slip in set(SLIPS) - set(OF_SWEEP[:2]) else ""
+        plain, vectorised = (_tried(check, slip, vectorized=x) for x in (False, True))
+        print(f"{name:32}{density:16}{plain:16}{vectorised}", flush=True)

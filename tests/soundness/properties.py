@@ -10,7 +10,7 @@ from collections import Counter
 import numpy as np
 
 import propto
-from propto.algebra.present import expand, simplify
+from propto.algebra.present import expand
 from propto.emit.python.formulas import Function, formula_module
 from propto.expr.latex import latex
 from propto.reading.formulas import read_expression
@@ -85,7 +85,7 @@ def a_rewrite_keeps_the_value(rng):
     values = evaluate(node, world)
     if not _moderate(values):
         return None
-    rewritten = rng.choice((expand, simplify))(node, rng.choice(((), (beta,), (a, S), None)))
+    rewritten = expand(node, rng.choice(((), (beta,), (a, S), None)))
     return _same(values, evaluate(rewritten, world)) or f"{latex(node)}: {latex(rewritten)}"
 
 

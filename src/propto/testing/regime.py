@@ -83,7 +83,7 @@ class Regime(ABC):
 
     @cached_property
     def largest_batch(self) -> int:
-        return int(np.clip(_MOST_ENTRIES // self.entries_a_draw, 2, 5000))
+        return int(np.clip(_MOST_ENTRIES // self.entries_a_draw, 2, 12_000))
 
     def draws(self, rng: np.random.Generator, count: int) -> State:
         """For a pilot: as many draws as are asked for, or as ten batches hold."""
