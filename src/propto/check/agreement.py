@@ -18,7 +18,7 @@ from propto.notes.syntax import Node, NotationError
 from propto.reading.binders import isolated
 from propto.reading.context import Env, Mode
 from propto.reading.terms import is_density, key_of, symbols_in
-from propto.verify.compare import Comparison, Trial
+from propto.verify.compare import UNDEFINED, Comparison, Trial
 
 MOST_PAIRS = 16
 """Of readings of two lines, in one mode."""
@@ -77,8 +77,34 @@ class Agreement:
     partly: bool = False
     """Whether they agree at some points, as two cases of one function would."""
 
+    undefined: list[Pair] = field(default_factory=list)
+    """Those with no value at any point."""
+
     def __bool__(self) -> bool:
         return self.holds is not None
+
+    @property
+    def primary(self) -> Pair:
+        """The difference that says most: under the model, with stated values filled in."""
+        return max(
+            self.differs,
+            key=lambda x: (
+                x.mode.terms == "model" and not x.mode.formal,
+                x.mode.look_alikes,
+                bool(x.settings),
+                x.mode.implicit and x.mode.look_alikes,
+                not x.mode.arrays,
+            ),
+        )
+
+    @property
+    def worth_mending(self) -> list[Pair]:
+        """One pair a mode, with two readings of the line at most."""
+        pairs: dict[tuple[object, ...], Pair] = {}
+        for pair in self.differs:
+            pairs.setdefault((pair.mode, pair.settings, pair.tree), pair)
+        trees = list(dict.fromkeys(pair.tree for pair in pairs.values()))[:2]
+        return [pair for pair in pairs.values() if pair.tree in trees][:6]
 
 
 def _stand_in(member: Expr) -> Symbol:
@@ -168,6 +194,7 @@ class Comparer:
             found.partly |= result.agreeing > 0 and pair.mode.terms == "model"
         else:
             found.reason = result.reason
+            found.undefined += [pair] * (result.reason == UNDEFINED)
         return bool(result.holds)
 
     @staticmethod
@@ -176,7 +203,7 @@ class Comparer:
         loose = [x for x in symbols if x.domain in (Domain.REAL, Domain.SYMMETRIC)]
         if any(x.shape.square and not x.is_scalar for x in loose):
             return True
-        undefined = result.holds is None and "finite" in result.reason
+        undefined = result.reason == UNDEFINED
         return bool(loose) and (
             undefined
             or result.agreeing > 0
@@ -212,7 +239,7 @@ class Comparer:
         if indexed or (anchored and self.forms.head.value in ("I", "\\mathcal{I}", "J")):
             yield Mode(arrays=True)
         if terms:
-            yield Mode("stated")
+            yield Mode("stated", formal=integrals and both)
         if all(x.tree.has(*_TERMS) for x in (line, other)) or (terms and not anchored):
             yield Mode("abstract")
             if integrals and both:
@@ -327,8 +354,8 @@ def _is_dimension(size: Symbol, pair: Pair) -> bool:
 
 def _positivity(pair: Pair) -> str:
     symbols = sorted(pair.left.free_symbols | pair.right.free_symbols, key=repr)
-    loose = [x for x in symbols if x.domain in (Domain.REAL, Domain.SYMMETRIC) and x.shape.square]
-    matrices = [x.name for x in loose if not x.is_scalar]
+    loose = [x for x in symbols if x.domain in (Domain.REAL, Domain.SYMMETRIC)]
+    matrices = [x.name for x in loose if x.shape.square and not x.is_scalar]
     if matrices:
         verb = "is" if len(matrices) == 1 else "are"
         return f"{', '.join(matrices)} {verb} symmetric positive definite"

@@ -15,16 +15,20 @@ from propto.expr import nodes as e
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute, walk
 from propto.families.table import families_spelt
+from propto.notes.syntax import Node
 from propto.reading.context import Mode
 from propto.reading.terms import is_density, names_in
 from propto.reading.variables import scope_model
 
+NO_IDENTITY = "it is no identity, and may be an equation to solve"
 CONDITION = re.compile(
     r"\b(set(ting)?|solv\w*|equat(e|ing)|roots?|satisf\w+|if|iff|when(ever)?|requir\w+|must"
     r"|condition|constrain\w*|subject to|such that|so that|assum\w+|suppos\w+|impos\w+|want"
     r"|need|find|hypothes\w+)\b[^.]*\.?\W*$",
     re.I,
 )
+_HARMLESS = re.compile("is the mean of|are equal")
+"""Nobody means anything else by x̄, and what fails for equal groups fails in general."""
 _DERIVED = re.compile(r"\\(hat|bar|tilde|mathrm)|_\{?[nN]\b|\*|'|post|new")
 _SPECIAL_MATRICES = re.compile(r"[PRHQMWUEJCKLDGBOZ]\b|[PRHQMWUEJCKLDGB]_|\\(Gamma|Pi|Lambda)")
 
@@ -32,6 +36,8 @@ _SPECIAL_MATRICES = re.compile(r"[PRHQMWUEJCKLDGBOZ]\b|[PRHQMWUEJCKLDGB]_|\\(Gam
 class Doubt(NamedTuple):
     reason: str
     hint: str | None = None
+    firm: bool = False
+    """Whether it stands even if a small edit would make the lines agree."""
 
 
 def symbols_of(pair: Pair) -> tuple[set[Symbol], set[Symbol]]:
@@ -49,6 +55,13 @@ def symbols_of(pair: Pair) -> tuple[set[Symbol], set[Symbol]]:
 
 def _listed(symbols: set[Symbol]) -> str:
     return ", ".join(plain(x.name) for x in sorted(symbols, key=repr)[:4])
+
+
+def _unknown(name: str) -> str:
+    """An unknown function, as the reader would call it."""
+    kinds = {"moment": "an expectation", "constant": "the constant", "measure": "the integral"}
+    first = re.split(r"[ \[(#]|\d*(?:relation|$)", name)[0]
+    return kinds.get(first, f"{plain(first)}(…)")
 
 
 def _unpinned(symbols: set[Symbol]) -> Doubt:
@@ -69,30 +82,19 @@ def doubt(
     forms: Forms, line: Line, other: Line, pair: Pair, unexplained: list[set[str]]
 ) -> Doubt | None:
     """`unexplained` holds the names in each earlier equation that was not itself confirmed."""
+    left, right = symbols_of(pair)
+    if notation := _unread_notation(forms, pair, left | right):
+        return Doubt(notation, firm=True)
     if unknown := next((x for x in walk(pair.left, pair.right) if isinstance(x, e.Opaque)), None):
-        name = re.sub(r"\d.*|\[.*|\(.*", "", unknown.name).replace("moment", "an expectation")
-        return Doubt(f"nothing in the notes pins down {plain(name)}" + "(…)" * (" " not in name))
+        return Doubt(f"nothing in the notes pins down {_unknown(unknown.name)}")
     origins = forms.origins(pair.left, pair.right)
     if pair.mode.formal or any(x.kind in ("guess", "stated", "constant") for x in origins):
         return Doubt("it does not follow from what could be read of the model")
-    if assumed := next(
-        (x for x in origins if x.kind == "assumption" and "mean of" not in x.text), None
-    ):
+    assumptions = (x for x in origins if x.kind == "assumption" and not _HARMLESS.search(x.text))
+    if assumed := next(assumptions, None):
         return Doubt(f"it fails if {plain(assumed.text)}, but the notes do not say so")
-    left, right = symbols_of(pair)
-    unlimited = {
-        x.variable
-        for y in (pair.left, pair.right)
-        for x in walk(y)
-        if isinstance(x, e.Integral) and not x.lower
-    }
-    if unlimited & (left | right) and not is_anchored(forms, pair):
-        return Doubt("an indefinite integral is not checked")
-    if (
-        "d" in {x.name for x in left | right if x.domain is not Domain.SIZE}
-        and forms.scope.reading.lexicon.integrated
-    ):
-        return Doubt("a differential outside an integral is not checked")
+    if not pair.left.shape.matches(pair.right.shape) and not is_anchored(forms, pair):
+        return Doubt(f"one side seems to be {pair.left.shape} and the other {pair.right.shape}")
     if any(x.name in forms.scope.symbols.sizes.invented for x in left | right) and (
         sizes := {
             x for x in left ^ right if x.name in tuple("npdkmNDKMq") and x.domain is not Domain.SIZE
@@ -131,6 +133,21 @@ def doubt(
     return None
 
 
+def _unread_notation(forms: Forms, pair: Pair, symbols: set[Symbol]) -> str | None:
+    integrals = (x for x in walk(pair.left, pair.right) if isinstance(x, e.Integral))
+    if symbols & {x.variable for x in integrals if not x.lower} and not is_anchored(forms, pair):
+        return "an indefinite integral is not checked"
+    scalars = {x.name for x in symbols if x.domain is not Domain.SIZE}
+    products = (
+        x.children for y in forms.lines if y.trees for x in y.tree.walk() if x.kind == "mul"
+    )
+    if "d" in scalars - forms.scope.constants and any(x[-2].value == "d" for x in products):
+        return "a differential outside an integral is not checked"
+    if "\\Delta" in scalars - forms.scope.constants:
+        return "Δ may be a difference rather than a number"
+    return None
+
+
 def _against_model(
     forms: Forms, pair: Pair, left: set[Symbol], right: set[Symbol], modelled: set[Symbol]
 ) -> Doubt | None:
@@ -142,6 +159,9 @@ def _against_model(
         return _unpinned(strangers)
     if named := _other_family(forms):
         return Doubt(f"it may be about the {named} law, not the model's")
+    stated = {y for x in forms.scope.declarations.values() for y in x.body.walk()}
+    if count := next((x for x in pair.tree.walk() if _is_large(x) and x not in stated), None):
+        return Doubt(f"{count.value} may come from data that are given in words")
     relevant = pair.prepared(pair.right).free_symbols
     missing = {
         x
@@ -164,6 +184,10 @@ def _against_model(
     ):
         return Doubt(f"it leaves out {_listed(missing)}, and may be about another model")
     return None
+
+
+def _is_large(node: Node) -> bool:
+    return node.kind == "number" and float(node.value) > 12
 
 
 def _other_family(forms: Forms) -> str | None:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 from propto.notes.layout import latex_of
-from propto.notes.syntax import Node
+from propto.notes.syntax import NONE, Node
+from propto.notes.vocabulary import OPERATORS
 from propto.reading.chains import Side
 from propto.reading.terms import MINUS_ONE, Key, is_density, key_of, symbols_in
 
+_COMMANDS = re.compile(r"(frac|sqrt|mathrm|text|hat|bar)(?=\{)|cdot|times|(sum|prod)(?=_)")
 _ONE, _TWO = Node("number", "1"), Node("number", "2")
 
 
@@ -34,8 +38,10 @@ class Candidate(NamedTuple):
     reach: Reach
     old: Node
     new: Node
+    """NONE where only reading the edited tokens shows what they mean."""
     splices: tuple[Splice, ...]
     complaint: str
+    telling: bool = True
 
 
 class Editor:
@@ -48,7 +54,9 @@ class Editor:
         models: list[tuple[Side, Node]],
         transpose: str,
         kinds: Mapping[Key, str],
+        source: str,
     ) -> None:
+        self.source = source
         self.kinds = kinds
         self.side = side
         self.tree = tree
@@ -88,7 +96,7 @@ class Editor:
         sites = list(self.sites(self.tree, Node("none")))
         found = [edit for maker in makers for site in sites for edit in maker(*site)]
         return sorted(
-            found,
+            [*typos(self.side, self.source), *found],
             key=lambda edit: (edit.reach, edit.new not in self.shared, self.is_near(edit) is False),
         )
 
@@ -179,7 +187,7 @@ class Editor:
                 (Splice(node[0].last, node.last, ""),),
                 f"this {what} does not belong",
             )
-        if node.kind == "pow" and node[1].kind == "symbol":
+        if node.kind == "pow" and node[1].kind == "symbol" and self.token(node[1].first - 1) == "^":
             splice = Splice(node[1].first, node[1].last, "2")
             yield Candidate(Reach.FACTOR, node[1], _TWO, (splice,), "this should be 2")
         if node.kind == "root":
@@ -187,9 +195,9 @@ class Editor:
             yield Candidate(Reach.MARK, node, node[0], splices, "this root does not belong")
         bracketed = self.token(node.first) in ("(", "[") and parent.kind not in ("call", "apply")
         whole = node.kind in ("add", "div", "mul") and parent.kind in ("law", "div")
-        if (node.kind in ("symbol", "element") or bracketed or whole) and not (
-            parent.kind == "pow" and parent[0] is node
-        ):
+        limit = parent.kind in ("sum", "prod", "integral") and parent[3] is not node
+        raised = parent.kind == "pow" and parent[0] is node
+        if (node.kind in ("symbol", "element") or bracketed or whole) and not (limit or raised):
             for new, after, complaint in (
                 (Node("pow", "", (node, _TWO)), "^2", "a square is missing"),
                 (Node("transpose", "", (node,)), self.transpose, "a transpose is missing"),
@@ -300,6 +308,11 @@ class Editor:
                 swaps,
                 "the condition is the wrong way round",
             )
+        if is_density(node) and len(node[0].children) + len(node[1].children) == 2:
+            one, two = (*node[0].children, *node[1].children)
+            mark = " \\mid " if len(node[0].children) == 2 else ","
+            splices: tuple[Splice, ...] = (Splice(one.last, two.first, mark),)
+            yield Candidate(Reach.FACTOR, node, NONE, splices, f"this should be {mark.strip()}")
         if node.kind != "symbol":
             return
         if parent.kind == "div" and parent[0] is node:
@@ -364,8 +377,31 @@ class Editor:
                         other,
                         (Splice(node.first, node.last, text),),
                         "this term is miscopied",
+                        telling=False,
                     )
 
 
 def _renamed(tree: Node, old: Node, new: Node) -> Node:
     return new if tree == old else tree.holding(*(_renamed(x, old, new) for x in tree.children))
+
+
+def typos(side: Side, source: str) -> Iterator[Candidate]:
+    """Slips of the keyboard: a lost backslash, brace or plus sign."""
+    items = side.items
+    text = "".join(x.text if len(x.text) == 1 and not x.style else "\0" for x in items)
+    edits = [
+        (*found.span(), f"\\{found[0]} ", "a backslash is missing")
+        for found in _COMMANDS.finditer(text)
+    ]
+    edits += [
+        (*found.span(), f"{{{found[0]}}}", "without braces only the first digit is raised")
+        for found in re.finditer(r"(?<=\^)\d\d+", text)
+    ]
+    edits += [
+        (place, place, " + ", "a plus sign is missing at the line break")
+        for place, (one, other) in enumerate(pairwise(items), 1)
+        if "\\\\" in source[one.end : other.start] and not {one.text, other.text} & OPERATORS
+    ]
+    for first, last, new, complaint in edits:
+        old = Node("typo", "", (), first, max(last, first + 1))
+        yield Candidate(Reach.MARK, old, NONE, (Splice(first, last, new),), complaint)

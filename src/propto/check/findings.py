@@ -15,6 +15,7 @@ from propto.check.repair import Mend
 from propto.check.results import Kind, Label, Step, Verdict
 from propto.notes.syntax import Node
 from propto.reading.chains import Chain, Side
+from propto.reading.declarations import Declaration
 from propto.reading.scopes import Reading
 from propto.reading.terms import is_density, names_in
 from propto.verify.compare import uses_calculus
@@ -33,6 +34,8 @@ class Findings:
     steps: dict[Side, Step] = field(default_factory=dict)
     unexplained: list[set[str]] = field(default_factory=list)
     """The names in each recent equation that is no identity, and so may be a hidden constraint."""
+    borne_out: set[frozenset[Declaration]] = field(default_factory=set)
+    """The models with which some line has agreed."""
     _equations: set[int] = field(default_factory=set)
 
     def has(self, side: Side) -> bool:
@@ -69,6 +72,11 @@ class Findings:
         return Counter(
             y for x in self.reading.chains for side in x.sides for y in set(side.tree.walk())
         )
+
+    def is_stray(self, name: str) -> bool:
+        """Whether one side alone has the symbol, and the prose never speaks of it."""
+        alone = self._terms[Node("symbol", name)] == 1
+        return alone and f"${name}$" not in self.reading.notes.prose
 
     def support(self, mend: Mend) -> int:
         """How often the notes have the terms that a repair makes, less those that it undoes."""
@@ -145,6 +153,8 @@ class Findings:
     def holds(self, run: Run, line: Line, other: Line, agreement: Agreement) -> None:
         pair = agreement.holds
         assert pair is not None
+        if is_anchored(run.forms, pair):
+            self.borne_out.add(run.scope.model_name)
         found, sizes = self._assumptions(run, pair)
         found += map(wording.plain, agreement.assumptions)
         misread = [x for x in found if x.startswith("possibly")]
@@ -224,6 +234,43 @@ class Findings:
         )
         if mend:
             run.mended[line] = replace(line, trees=(mend.tree,))
+
+    def undefined(self, run: Run, line: Line, other: Line, mend: Mend) -> bool:
+        pair, name = mend.pair, self._name(run, other, mend.pair)
+        example = pair.trial.undefined_at(pair.prepared(pair.left), pair.prepared(pair.right))
+        if example:
+            self.record(
+                line.side,
+                line.chain,
+                Verdict.WRONG,
+                _kind_of(line.side, run, other),
+                f"this has no finite value where {name} has one",
+                counterexample=wording.counterexample(example, name, logs=False),
+                **_mended(mend),
+            )
+            run.mended[line] = replace(line, trees=(mend.tree,))
+        return example is not None
+
+    def unnormalised(
+        self, run: Run, line: Line, pair: Pair, mend: Mend | None, term: Node | None = None
+    ) -> None:
+        """`pair` sets the integral of the line against 1."""
+        example = pair.compare(quick=False).counterexample
+        example = example or pair.trial.undefined_at(pair.left, pair.right)
+        details = _mended(mend)
+        if term:
+            details = {"term": Label(line.side.span_of(term), "this grows without bound")}
+        variable = wording.plain(run.chain.text_of(run.head[0][0]))
+        if example:
+            self.record(
+                line.side,
+                line.chain,
+                Verdict.WRONG,
+                Kind.DENSITY,
+                f"this does not integrate to 1 over {variable}",
+                counterexample=wording.counterexample(example, "that of a density", logs=False),
+                **details,
+            )
 
     @staticmethod
     def _conventions(run: Run, line: Line) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,14 +16,17 @@ from propto.model.densities import innermost_first, kernel
 from propto.model.model import Bound
 from propto.notes.syntax import Node, NotationError
 from propto.reading import densities
+from propto.reading.binders import variable_of
 from propto.reading.chains import Chain, Side
 from propto.reading.context import Env, Mode, Origin
 from propto.reading.declarations import law_subject
 from propto.reading.laws import lower_law
+from propto.reading.likelihoods import LIKELIHOODS
 from propto.reading.lowering import Lowering
 from propto.reading.scopes import Scope
 from propto.reading.terms import (
     Key,
+    Subject,
     factors_of,
     is_density,
     key_of,
@@ -31,9 +35,10 @@ from propto.reading.terms import (
     subject_of,
     without_log,
 )
-from propto.reading.variables import scope_model
+from propto.reading.variables import scope_model, variable_named
 
 _PROBE_CENTRE = "c"
+_CONSTANT = re.compile(r"[cCK](_\d)?'*")
 
 
 @dataclass(eq=False)
@@ -62,9 +67,23 @@ def lines_of(chain: Chain, first: int, last: int, head: Node) -> list[Line]:
     for number in range(first, last):
         side = chain.sides[number]
         trees = tuple(Lowering.with_variate(tree, head) for tree in side.readings)
+        trees = tuple(map(_with_constant, trees)) if in_logs(head) and number > first else trees
         loose = "\\propto" in chain.relations[first:number]
         lines.append(Line(side, trees, chain, number, loose, number == first))
     return lines
+
+
+def in_logs(head: Node) -> bool:
+    return head != without_log(head) or LIKELIHOODS.get(head.value, False)
+
+
+def _with_constant(tree: Node) -> Node:
+    """A log density that ends in `+ c` ends in a constant."""
+    last = tree[-1] if tree.kind == "add" else tree
+    alone = sum(x == last for x in tree.walk()) == 1 and last is not tree
+    if alone and last.kind == "symbol" and not last.children and _CONSTANT.fullmatch(last.value):
+        return tree.holding(*tree.children[:-1], last.become("constant"))
+    return tree
 
 
 def density_of(chain: Chain, side: int) -> Node:
@@ -106,7 +125,12 @@ class Forms:
             for y in members(x[0] if is_density(x) or len(x[0].children) == 1 else Node("tuple"))
         ]
         subjects = [subject_of(entry) for entry in entries]
-        lone = {x.key for x in subjects if x and not x.symbol.value.startswith("\\hat")}
+        plain = Lowering(self.scope, self.chain.position)
+        lone = {
+            x.key
+            for x in subjects
+            if x and not x.symbol.value.startswith("\\hat") and not densities.source_of(plain, x)
+        }
         return frozenset(lone if is_density(without_log(self.head)) else ())
 
     @cached_property
@@ -151,13 +175,15 @@ class Forms:
     def lower(
         self, line: Line, tree: Node, lowering: Lowering, view: str, want: Shape | None
     ) -> Expr:
-        """The views are a line's `value`, a law's `parameters`, and a law `smoothed` by a probe."""
+        """One view of a line: its `value`, a law's `parameters`, a law `smoothed` by a probe, or,
+        by the name of a domain, a density's integral over it.
+        """
+        if view == "parameters":
+            return self._parameters(lowering, tree)
+        if view == "smoothed":
+            return self._smoothed(lowering, line, tree)
         if view != "value":
-            return (
-                self._parameters(lowering, tree)
-                if view == "parameters"
-                else self._smoothed(lowering, line, tree)
-            )
+            return self._mass(lowering, tree, Domain[view])
         if not line.is_head:
             return lowering.sized(tree, Env(), want)
         # A head has the value that the model gives it, never that of the formulas that it heads.
@@ -178,6 +204,15 @@ class Forms:
             if found := densities.model_density(lowering, core, env, everything):
                 return found[0] if core is tree else e.Call("log", (found[0],))
         return lowering.sized(tree, env, want)
+
+    def _mass(self, lowering: Lowering, tree: Node, support: Domain) -> Expr:
+        variable, _ = variable_of(lowering, self.head[0][0], Env())
+        subject = subject_of(self.head[0][0])
+        if subject is None or not (variable.is_scalar or support is Domain.REAL):
+            raise NotationError("it has no such support")
+        variable = Symbol(variable.name + "'", support, variable.shape)
+        env = Env().bind(subject.key, variable, subject.squared)
+        return e.Integral(variable, lowering.sized(tree, env))
 
     def _variate(self, lowering: Lowering) -> Symbol:
         """A fresh variable with the shape of what the law is said of."""
@@ -288,7 +323,7 @@ class Forms:
             if built.variables
             else {_base(x) for x in targets if _base(x).name in "yYxXD"}
         )
-        data = [x for x in targets if _base(x) in leaves]
+        data = [x for x in targets if _base(x) in leaves and _base(x).name[0] != "\\"]
         rest = tuple(dict.fromkeys(x for x in targets if x not in data))
         if rest or not is_density(without_log(self.head)):
             return [rest or tuple(targets)] + [
@@ -301,11 +336,20 @@ class Forms:
         whole = tuple(map(_base, data))
         return list(dict.fromkeys(filter(None, [random, whole, *((x,) for x in random)])))
 
+    @property
+    def targets(self) -> tuple[Expr, ...]:
+        """What stands before the bar of the head."""
+        core = without_log(self.head)
+        return tuple(self._arguments(self.lowering(Mode()), core[0])) if is_density(core) else ()
+
     def _arguments(self, lowering: Lowering, listed: Node) -> list[Expr]:
         found: list[Expr] = []
         for entry in (z for x in listed.children for y in members(x) for z in factors_of(y)):
             subject = subject_of(entry[1] if entry.kind == "relation" else entry)
             with suppress(NotationError, ShapeError):
+                if subject and (whole := self._variable_of(lowering, subject)):
+                    found.append(whole)
+                    continue
                 value = (
                     lowering.symbol(subject.symbol, Env(), subject.squared) if subject else e.ONE
                 )
@@ -325,9 +369,23 @@ class Forms:
                         if x.plates
                         or x.domain not in (Domain.SIZE, Domain.INDEX)
                         or x.name in lowering.symbols.random
+                        or entry.kind == "relation"
                     )
                     found += sorted(free, key=repr)
         return found
+
+    def _variable_of(self, lowering: Lowering, subject: Subject) -> Symbol | None:
+        """The array that a bare y stands for, or the variable that φ is a function of."""
+        name, table = subject.symbol.value, lowering.symbols
+        if source := densities.source_of(lowering, subject):
+            return source.symbol
+        if subject.symbol.children or subject.key in self.scope.definitions:
+            return None
+        variable = variable_named(lowering, name)
+        if variable and variable.indices and table.kinds.get(subject.key, "S") == "S":
+            own = (name, len(variable.indices))
+            return table[own] if own in table.keys else variable.symbol
+        return None
 
 
 def _base(variable: Expr) -> Symbol:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from propto.check.agreement import Comparer, Pair
 from propto.check.edits import Candidate, Editor, Reach, Splice
 from propto.check.lines import Line
 from propto.check.results import Edit, Label, Repair
-from propto.expr.nodes import Expr, ShapeError
+from propto.expr.nodes import ZERO, Expr, ShapeError
 from propto.notes.document import Span
 from propto.notes.layout import Lexeme, latex_of, lexemes, pieces_of
 from propto.notes.syntax import Node, NotationError, replaced
@@ -35,6 +35,14 @@ class Mend(NamedTuple):
     term_in_latex: tuple[int, int]
     tree: Node
     reach: Reach
+    pair: Pair
+    is_telling: bool
+    """Whether it is evidence of a slip: a rewrite or a zero would fit anything."""
+
+    @property
+    def unsafe(self) -> Mend:
+        """Where either of two lines could be the wrong one, the repair is never applied unseen."""
+        return self._replace(repair=replace(self.repair, safe=False))
 
 
 @dataclass(eq=False)
@@ -62,9 +70,14 @@ class Mender:
         ]
         transpose = "'" if scope.reading.lexicon.prime_transposes else "^\\top"
         transpose = "^T" if "^T" in side.latex else transpose
-        return Editor(
-            side, tree, models or [(side, Node("none")), *declared], transpose, scope.symbols.kinds
-        )
+        later = [
+            (x.side, x.tree)
+            for x in self.comparer.forms.lines
+            if x.trees and x.side is not side and x.side.span > side.span
+        ]
+        models = [*(models or [(side, Node("none")), *declared]), *later[:1]]
+        source = scope.reading.notes.document.text
+        return Editor(side, tree, models, transpose, scope.symbols.kinds, source)
 
     def mend(
         self, line: Line, other: Line, pair: Pair, reach: Reach, beyond: int = 0
@@ -103,12 +116,11 @@ class Mender:
         self,
         editor: Editor,
         pair: Pair,
-        lower: object,
+        lower: Callable[[Node], Expr],
         reach: Reach,
         beyond: int,
         line: Line | None,
     ) -> Mend | None:
-        assert callable(lower)
         self.searches += 1
         if self.searches > MOST_SEARCHES:
             return None
@@ -129,6 +141,9 @@ class Mender:
                 break
             if candidate.reach <= beyond or len(found) > 1:
                 continue
+            if not candidate.new:
+                found += self._confirmed(editor.side, candidate, pair, lower)
+                continue
             with suppress(NotationError, ShapeError):
                 left = lower(replaced(editor.tree, candidate.old, candidate.new))
                 if left not in seen and left.shape.matches(pair.right.shape):
@@ -141,22 +156,25 @@ class Mender:
         return best._replace(repair=replace(best.repair, safe=best.repair.safe and len(found) == 1))
 
     def _confirmed(
-        self, side: Side, candidate: Candidate, pair: Pair, lower: object
+        self, side: Side, candidate: Candidate, pair: Pair, lower: Callable[[Node], Expr]
     ) -> Iterator[Mend]:
-        assert callable(lower)
         forms = self.comparer.forms
         reading = forms.scope.reading
         splices = sorted(x for x in candidate.splices if x.text or x.first < x.last)
-        items = _spliced(side.items, splices)
+        try:
+            items = _spliced(side.items, splices)
+        except ValueError:
+            return
         again = reading.read(read_side(items, side.relation, side.span, reading.notes.words))
         fresh = replace(pair.trial, seed=pair.trial.seed + 101, _worlds={})
         for tree in again.readings:
             with suppress(NotationError, ShapeError):
                 tree = forms.lowering(pair.mode).with_variate(tree, forms.head)
-                if replace(pair, left=lower(tree), trial=fresh).compare().holds:
-                    yield _described(
-                        side, candidate, splices, again, reading.notes.document.text, tree
-                    )
+                mended = replace(pair, left=lower(tree), trial=fresh)
+                if mended.compare().holds:
+                    words = _described(side, candidate, splices, again, reading.notes.document.text)
+                    telling = candidate.telling and not _vanishes(mended)
+                    yield Mend(side, *words, tree, candidate.reach, pair, telling)
                     return
 
     def rewrite(
@@ -171,15 +189,20 @@ class Mender:
                 line, tree, forms.lowering(pair.mode), pair.relation.view, pair.right.shape
             )
 
-        candidate = Candidate(Reach.TERM, node, node, splices, complaint)
+        partial = line.is_law and node is not line.tree and len(texts) < len(line.tree.children) - 2
+        candidate = Candidate(Reach.TERM, node, node, splices, complaint, telling=partial)
         return next(self._confirmed(line.side, candidate, pair, lower), None)
+
+
+def _vanishes(pair: Pair) -> bool:
+    return pair.relation.varying is None and bool(replace(pair, right=ZERO).compare().holds)
 
 
 def _spliced(items: tuple[Lexeme, ...], splices: list[Splice]) -> list[Lexeme]:
     out = list(items)
     for first, last, text in reversed(splices):
         new = lexemes(tokenize(text))
-        if new and first < last:
+        if new and first < min(last, len(items)):
             new[0] = new[0]._replace(spaced=items[first].spaced)
         elif new and first < len(items) and text[:1] not in " ^')}":
             new[0], out[first] = (
@@ -205,8 +228,8 @@ def _source_edit(side: Side, splice: Splice, source: str) -> Edit:
 
 
 def _described(
-    side: Side, candidate: Candidate, splices: list[Splice], again: Side, source: str, tree: Node
-) -> Mend:
+    side: Side, candidate: Candidate, splices: list[Splice], again: Side, source: str
+) -> tuple[Repair, Label, tuple[int, int]]:
     first, last = min(x.first for x in splices), max(x.last for x in splices)
     if candidate.old.last - candidate.old.first <= 24 or first == last:
         first, last = min(first, candidate.old.first), max(last, candidate.old.last)
@@ -228,8 +251,7 @@ def _described(
     pieces = pieces_of(side.items)
     lead = len(pieces[0]) - len(pieces[0].lstrip())
     start = len("".join(pieces[:first])) - lead
-    return Mend(
-        side,
+    return (
         Repair(
             again.latex,
             f"write {new} for {old}" if new else f"delete {old}",
@@ -238,8 +260,6 @@ def _described(
         ),
         Label(side.span_of(Node("", "", (), first, last)), candidate.complaint),
         (max(start, 0), start + len("".join(pieces[first:last]))),
-        tree,
-        candidate.reach,
     )
 
 

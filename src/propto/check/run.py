@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from propto.check.blame import Blame
 from propto.check.doubts import Doubt, is_anchored
 from propto.check.findings import Findings
+from propto.check.indices import judge_index_counts
 from propto.check.lines import Line, density_of, lines_of
+from propto.check.normalising import judge_normalisation
 from propto.check.results import Kind, Step, Verdict
 from propto.check.runs import Run
 from propto.notes.document import Document
@@ -17,14 +19,14 @@ from propto.reading.chains import Chain
 from propto.reading.conventions import forms_of, spelling_of
 from propto.reading.lexicon import ranged_letter
 from propto.reading.scopes import Reading, Scope
-from propto.reading.terms import MINUS_ONE, keys_in, stem
+from propto.reading.terms import MINUS_ONE, is_density, keys_in, members, stem, subject_of
 
 _JOINING = ("=", ":=", "=:", "\\propto")
 _MOST_EARLIER_MODELS = 2
 
 
 def check_document(document: Document, seed: int = 0) -> tuple[Step, ...]:
-    reading = Reading(document)
+    reading = Reading(document, starts_chains=True)
     findings = Findings(reading)
     for scope in reading.scopes():
         _check_scope(scope, findings, seed)
@@ -59,6 +61,9 @@ def _check_scope(scope: Scope, findings: Findings, seed: int) -> None:
         best = max(range(len(options)), key=lambda k: (scores[k], k == preferred, -k))
         preferred = best if len(set(scores)) > 1 else preferred
         Blame(options[best], findings).judge()
+        judge_normalisation(options[best], findings)
+    for chain in chains:
+        judge_index_counts(scope, chain, findings)
 
 
 def _mark_givens(scope: Scope, chain: Chain, findings: Findings) -> None:
@@ -87,6 +92,7 @@ def _mark_givens(scope: Scope, chain: Chain, findings: Findings) -> None:
                 and not chain.head.has("apply", "moment", "sum", "integral")
             )
             or (setting and number == 1 and len(chain.sides) == 2 and not keys_in(side.tree))
+            or (side.relation == "=" and _sets_a_value(chain, number))
             or (side.relation in ORDERS and (not chain.display or len(side.items) < 8))
         ):
             findings.given(side, chain, Kind.CONDITION)
@@ -99,6 +105,14 @@ def _mark_givens(scope: Scope, chain: Chain, findings: Findings) -> None:
                 else "this relation"
             )
             findings.unchecked(side, chain, Doubt(f"{words} is not checked"))
+
+
+def _sets_a_value(chain: Chain, number: int) -> bool:
+    """`a = b = 1`, `π = 1/2` and `(a, b) = (1, 2)` in a line of text state values."""
+    before, after = chain.sides[number - 1].tree, chain.sides[number].tree
+    named = all(map(subject_of, members(before))) if before else False
+    valued = all(x.kind == "symbol" or not keys_in(x) for x in members(after))
+    return not chain.display and named and valued and bool(after)
 
 
 def _is_rounding(chain: Chain, number: int) -> bool:
@@ -124,7 +138,8 @@ def _runs(scope: Scope, chain: Chain, findings: Findings, seed: int) -> Iterator
         )
         if joins:
             continue
-        if end - first > 1 and not all(findings.has(side) for side in chain.sides[first + 1 : end]):
+        open_sides = not all(findings.has(side) for side in chain.sides[first + 1 : end])
+        if end - first > 1 and (open_sides or is_density(chain.head)):
             head = density_of(chain, first + 1) if about_law else chain.sides[first].tree
             lines = lines_of(chain, first, end, head)
             if about_law:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 
 from propto.check.agreement import Agreement, Comparer, Relation
-from propto.check.lines import Forms, Line, lines_of
+from propto.check.lines import Forms, Line, density_of, in_logs, lines_of
 from propto.check.repair import Mender
 from propto.expr import nodes as e
 from propto.notes.syntax import Node
 from propto.reading.chains import Chain
 from propto.reading.context import Mode
-from propto.reading.likelihoods import LIKELIHOODS
+from propto.reading.declarations import kernel_before
 from propto.reading.scopes import Scope
-from propto.reading.terms import is_density, subject_of, without_log
+from propto.reading.terms import is_density, key_of, subject_of, topic_of
 
 _LOOK_BACK = 8
+_PROOF = re.compile(r"\bproof\b", re.I)
 
 
 @dataclass(eq=False)
@@ -40,17 +43,73 @@ class Run:
 
     def _thread(self) -> list[Line]:
         """The last formula of each of the latest chains with the same head, and of the first."""
-        if self.about_law or self.lines[0].number or self.head.kind == "number":
+        if self.about_law:
+            return self._kernel() or self._earlier_laws()
+        if self.lines[0].number or self.head.kind == "number":
             return []
         chains = [x for x in self.scope.thread(self.head) if x.position < self.chain.position]
-        found = []
-        for chain in dict.fromkeys([*chains[:-3:-1], *chains[:1]]):
-            count = next(
-                (k for k, x in enumerate(chain.relations) if x not in ("=", ":=", "\\propto")),
-                len(chain.relations),
-            )
-            found += [x for x in lines_of(chain, 0, count + 1, self.head)[1:] if x.trees][-1:]
-        return found
+        chosen = dict.fromkeys([*chains[:-3:-1], *chains[:1]])
+        return [line for chain in chosen for line in self._last_line(chain)] or self._inverted()
+
+    def _inverted(self) -> list[Line]:
+        """The formula for S that an earlier one for S⁻¹ gives."""
+        known = self.scope.definitions.get(key_of(self.head), [])
+        return [
+            Line(x.chain.sides[-1], x.bodies, x.chain, len(x.chain.sides) - 1)
+            for x in known[:1]
+            if x.chain.position < self.chain.position and not x.optional and not x.squared
+        ]
+
+    def _last_line(self, chain: Chain) -> list[Line]:
+        joined = len([*takewhile(("=", ":=", "\\propto").__contains__, chain.relations)])
+        return [x for x in lines_of(chain, 0, joined + 1, self.head)[1:] if x.trees][-1:]
+
+    def _kernel(self) -> list[Line]:
+        """The formula just derived for the density whose law this names."""
+        chain = kernel_before(self.scope.reading.chains, self.chain, self.head[0], self.head[1])
+        return [x for x in self._last_line(chain) if not x.tree.has("apply")] if chain else []
+
+    def _earlier_laws(self) -> list[Line]:
+        """The law that a theorem announced for the same thing."""
+        chains = self.scope.reading.chains
+        for chain in chains[max(self.chain.position - 60, 0) : self.chain.position]:
+            if chain.relations == ["\\sim"] and density_of(chain, 1) == self.head:
+                line = lines_of(chain, 0, 2, self.head)[1]
+                claimed = chain not in self.scope.reading.ledger.given
+                if line.is_law and claimed and self._is_proof_of(line):
+                    return [line]
+        return []
+
+    def _is_proof_of(self, stated: Line) -> bool:
+        between = self.scope.reading.notes.prose[stated.chain.offset : self.chain.offset]
+        return stated.chain.section == self.chain.section and len(_PROOF.findall(between)) == 1
+
+    @property
+    def topic(self) -> Node:
+        return topic_of(self.head)
+
+    @property
+    def announced(self) -> Line | None:
+        """The first formula for the head, if it stands alone."""
+        return next((x for x in self.earlier[-1:] if len(x.chain.sides) == 2), None)
+
+    def concludes(self, stated: Line) -> bool:
+        """Whether this is the last word on the head in the proof of that statement."""
+        later = (x for x in self.scope.reading.threads.get(self.topic, ()) if x is not self.chain)
+        own = (x for x in later if x.section == self.chain.section)
+        last = self.about_law or all(x.position < self.chain.position for x in own)
+        return last and self.chain.display and self._is_proof_of(stated)
+
+    def names_kernel(self, line: Line, other: Line) -> bool:
+        return self.about_law and other in self.earlier and other.side.relation != "\\sim"
+
+    def continues(self, line: Line, other: Line) -> bool:
+        """Whether the line claims to follow from the other, rather than only sharing its head."""
+        return other.chain is line.chain or self.names_kernel(line, other)
+
+    @property
+    def in_logs(self) -> bool:
+        return in_logs(self.head)
 
     @cached_property
     def anchor(self) -> Line | None:
@@ -62,7 +121,7 @@ class Run:
     def relations(self, line: Line, other: Line) -> list[Relation]:
         """How the two must be related; any further ones are what a lax author might mean."""
         if self.about_law:
-            if not other.is_head:
+            if not other.is_head and not self.names_kernel(line, other):
                 return [Relation(view="parameters")]
             if not self._is_variable:
                 return [Relation(view="smoothed")]
@@ -71,7 +130,7 @@ class Run:
         loose = self.about_law or between or (other.chain is not line.chain and other.loose)
         normalised = line.is_law and is_density(self.head) and (other.is_head or other.loose)
         constant = line.tree.has("constant") or other.tree.has("constant")
-        logs = self.head != without_log(self.head) or LIKELIHOODS.get(self.head.value, False)
+        logs = self.in_logs
         if not (loose or normalised or constant):
             return [Relation()]
         added = any(
@@ -85,7 +144,8 @@ class Run:
     @cached_property
     def _is_variable(self) -> bool:
         subjects = [subject_of(x) for x in self.head[0].children]
-        return all(x and x.symbol.value in self.scope.declarations for x in subjects)
+        derived = any(x.side.relation != "\\sim" for x in self.earlier)
+        return all(x and (derived or x.symbol.value in self.scope.declarations) for x in subjects)
 
     def _guessed_variables(self, line: Line, other: Line) -> list[tuple[e.Expr, ...]]:
         forms = [next(iter(self.forms.of(x, Mode())), e.ONE) for x in (line, other)]
@@ -106,7 +166,7 @@ class Run:
             return Agreement(reason="it is not clear what ∝ varies")
         return self.comparer.agree(line, other, relations[0])
 
-    def settle_reading(self, line: Line, other: Line, agreement: Agreement) -> None:
+    def settle_reading(self, line: Line, agreement: Agreement) -> None:
         """Keep only the readings that agree, so that the next line cannot lean on another."""
         pair = agreement.holds
         if pair and len(line.trees) > 1:
@@ -122,6 +182,9 @@ class Run:
 
     def before(self, line: Line) -> list[Line]:
         return self.lines[max(self.place(line) - _LOOK_BACK, 1) : self.place(line)]
+
+    def after(self, line: Line) -> list[Line]:
+        return self.lines[self.place(line) + 1 :][:1]
 
     def references(self, line: Line) -> list[Line]:
         """The line before first, then the head, then other formulas for the head."""

@@ -37,7 +37,7 @@ def number(values: Array) -> str:
     if array.ndim >= 2 and array.shape[-1] == 1:
         array = array[..., 0]
     if array.ndim == 0:
-        return f"{float(array) + 0:.4g}"
+        return f"{float(array) + 0:.4g}" if np.isfinite(array) else "not finite"
     return "[" + ", ".join(map(number, array)) + "]"
 
 

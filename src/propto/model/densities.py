@@ -11,20 +11,25 @@ from propto.model.model import Model, Variable
 
 def kernel(model: Model, targets: Collection[Symbol], given: Collection[Symbol] = ()) -> Expr:
     """p(targets | given), up to a factor that is free of the targets."""
-    factors, hidden = _relevant(model, targets, given)
-    return _integrate(exp(add_all(factor.log_density for factor in factors)), hidden)
+    factors, averaged = _relevant(model, targets, given)
+    return _integrate(exp(add_all(factor.log_density for factor in factors)), averaged)
 
 
 def density(model: Model, targets: Collection[Symbol], given: Collection[Symbol] = ()) -> Expr:
     """p(targets | given), normalised."""
-    factors, hidden = _relevant(model, targets, given)
-    joint = _integrate(exp(add_all(factor.log_density for factor in factors)), hidden)
+    factors, averaged = _relevant(model, targets, given)
+    joint = _integrate(exp(add_all(factor.log_density for factor in factors)), averaged)
     if not any(factor.symbol in given for factor in factors):
         return joint
     inside = [factor for factor in factors if factor.symbol in given]
     above = _ancestors(factors, {factor.symbol for factor in inside})
     evidence = exp(add_all(factor.log_density for factor in above))
     return joint / _integrate(evidence, [x for x in above if x.symbol not in given])
+
+
+def hidden(model: Model, targets: Collection[Symbol], given: Collection[Symbol]) -> list[Symbol]:
+    """The variables that p(targets | given) averages over."""
+    return [variable.symbol for variable in _relevant(model, targets, given)[1]]
 
 
 def _ancestors(variables: Iterable[Variable], symbols: Collection[Symbol]) -> list[Variable]:
@@ -56,7 +61,8 @@ def _relevant(
 
 def innermost_first(variables: Iterable[Variable]) -> list[Variable]:
     """Real variables go inside: their integrals are often Gaussian, and those cost little."""
-    return sorted([*variables][::-1], key=lambda x: x.symbol.domain is not Domain.REAL)
+    children_first = [*variables][::-1]
+    return sorted(children_first, key=lambda x: x.symbol.domain is not Domain.REAL)
 
 
 def _integrate(body: Expr, variables: Iterable[Variable]) -> Expr:

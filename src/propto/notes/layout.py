@@ -127,7 +127,7 @@ class _Cleaner:
 
     def compound(self, text: str, token: Token) -> None:
         following = self.peek()
-        if text + following in (":=", "=:"):
+        if following and text + following in (":=", "=:"):
             text += self.take().text
         elif text == following == self.peek(1) == ".":
             self.position += 2

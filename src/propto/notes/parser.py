@@ -7,6 +7,7 @@ the letters mean.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 
 from propto.notes import vocabulary as words
@@ -65,6 +66,7 @@ class _Parser:
     def listing(self) -> Node:
         first, entries, separators = self.position, [self.relation()], ""
         while self.peek() in _SEPARATORS and not (self.open_bar and self.peek() not in ",;"):
+            self.position += self.peek() == "," and self.peek(1) == "\\mid"
             separator = _SEPARATORS[self.take()]
             if separator == "|" and self.peek() in _BARS and self.bars_ahead() == 1:
                 separator = "‖"
@@ -146,6 +148,8 @@ class _Parser:
                 lower = self.script()
             elif text == "^" and not upper:
                 upper = self.script()
+            elif text == self.peek(1) == "!":
+                raise NotationError("a double factorial is not understood")
             elif text in ("'", "!", "_", "^", "\\%"):
                 if text == "'" and not upper and self.peek(1) == "_" and not lower:
                     self.take()
@@ -259,11 +263,21 @@ class _Parser:
                 digits += self.take()
             elif self.peek() == "." and self.peek(1).isdigit() and "." not in digits:
                 digits += self.take() + self.take()
+            elif length := self.thousands_mark(digits):
+                self.position += length
             else:
                 break
             if len(digits) > MOST_DIGITS:
                 raise NotationError(f"a number has more than {MOST_DIGITS} digits")
         return Node("number", digits, (), first, self.position, self.items[first].style == "bold")
+
+    def thousands_mark(self, digits: str) -> int:
+        """The length of the comma of 16,384. In brackets a bare one parts two arguments."""
+        ahead = "".join(x[:1] or " " for x in self.texts[self.position : self.position + 7])
+        found = re.match(r"(\{,\}|,)\d{3}(?!\d)", ahead)
+        if not found or "." in digits or self.items[self.position + len(found[1])].spaced:
+            return 0
+        return len(found[1]) * (self.depth == 1 or found[1] != ",")
 
     def name(self) -> Node:
         first, item = self.position, self.items[self.position]

@@ -229,11 +229,23 @@ def _split_at_commas(cell: list[Lexeme]) -> list[list[Lexeme]]:
         texts = [x.text for x in (*piece[1:2], *pieces[number - 1][-1:])]
         listed = "\\dots" in texts or (len(piece) == 2 and piece[1].text.isdigit())
         more = any(_has_relation(later) for later in pieces[number:])
-        if _has_relation(groups[-1]) and more and (not listed or _has_relation(piece)):
+        conditioning = _conditions(groups[-1]) and any(x.text == "\\sim" for x in cell)
+        if (
+            _has_relation(groups[-1])
+            and more
+            and not conditioning
+            and (not listed or _has_relation(piece))
+        ):
             groups.append(piece[1:])
         else:
             groups[-1] = groups[-1] + piece
     return groups
+
+
+def _conditions(items: list[Lexeme]) -> bool:
+    """Whether a list of conditions is still open, as in `φ = 1/σ² | y_1` or `θ | X = x`."""
+    texts = [x.text for _, x in _outermost(items)]
+    return "\\sim" not in texts and (texts.count("|") + texts.count("\\mid")) % 2 == 1
 
 
 def statements(items: Sequence[Lexeme]) -> list[Statement]:

@@ -63,6 +63,8 @@ def _component(lowering: Lowering, entry: Node, env: Env, law: str, k: Symbol) -
         offset = x - e.Filled(level, *x.shape)
         entries = x.shape.rows * x.shape.cols
         return exp(-e.Trace(offset.T * offset) / 2) / (2 * e.PI) ** (entries / 2)
+    if domain is Domain.INDEX and (levels := lowering.symbols[key].levels):
+        return exp(families.BINOMIAL(levels - 1, level).log_density(x - 1))
     member = {
         Domain.POSITIVE: families.GAMMA(2 + level, 1 + level),
         Domain.UNIT: families.BETA(2 + level, 3 - level),

@@ -9,6 +9,7 @@ from propto.expr.nodes import FUNCTIONS
 from propto.families.table import families_spelt
 from propto.notes.syntax import NONE, Node, NotationError, spanning
 from propto.reading.lexicon import is_bracket, peel, plain_name
+from propto.reading.terms import stem
 
 if TYPE_CHECKING:
     from propto.reading.notation import Notation
@@ -131,6 +132,8 @@ def _special_function(notation: Notation, whole: Node, head: Node, inside: Node)
 def _names_law(name: str, lower: Node, inside: Node) -> bool:
     """Away from `~`, a single plain letter names a law only in N(m, V) and t_ν(m, S)."""
     spelling = _spelling(name)
+    if name == "\\mathcal{B}":
+        return inside.kind == "list"
     if not families_spelt(spelling) or name in ("\\gamma", "\\beta", "\\mu", "\\mathbb{N}"):
         return False
     if len(name) > 1:
@@ -143,9 +146,17 @@ def _names_law(name: str, lower: Node, inside: Node) -> bool:
 
 def _law(notation: Notation, whole: Node, name: str, lower: Node, inside: Node) -> Node:
     spelling = _spelling(name)
+    if spelling.startswith("Mu") and inside.value.startswith(";") and inside[0].value in "nNm":
+        inside = inside.become("list", "," * len(inside.value), *inside.children)
     what, on = split_given(notation, inside) if inside else (Node("tuple"), Node("tuple"))
     variate = NONE if not on.children else what[0] if len(what.children) == 1 else what
     arguments = list((on if on.children else what).children)
+    if spelling == "B" and arguments:
+        counted = stem(arguments[0].value) in ("n", "N", "m") or arguments[-1].value in (
+            "p",
+            "\\theta",
+        )
+        spelling = "Bernoulli" if len(arguments) == 1 else "Binomial" if counted else "Beta"
     if lower.value == "+":
         spelling, lower = spelling + "+", NONE
     size = notation.measure(lower)

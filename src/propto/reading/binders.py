@@ -60,7 +60,13 @@ def variable_of(lowering: Lowering, node: Node, env: Env) -> tuple[Symbol, Env]:
 
 
 def _integral(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:
-    variable, inner = variable_of(lowering, node[0], env)
+    subject = subject_of(node[0])
+    if subject and subject.symbol.children and node[0].kind != "array" and not subject.transform:
+        array = lowering.symbols[subject.key]
+        variable = replace(array, name=f"{array.name}'", plates=())
+        inner = env.bind(subject.key, variable)
+    else:
+        variable, inner = variable_of(lowering, node[0], env)
     limits = [lowering.lower(x, env) if x else None for x in node.children[1:3]]
     if any(mark in node.value for mark in "<>=") or "\\leq" in node.value:
         raise NotationError("the region of an integral is not understood")
@@ -142,6 +148,8 @@ def _derivative(lowering: Lowering, node: Node, env: Env, _: Shape | None) -> Ex
         if isinstance(value, e.Indexed | e.Element):
             body = isolated(body, value, variable)
     variables = [[entries[x] for x in listed] for listed, _ in reversed(layers)]
+    if len(at) == len(layers) == 1 and (slope := _by_chain_rule(body, *next(iter(at.items())))):
+        return slope
     if not all(x in body.free_symbols for x in variables[0]) and (
         len(variables[0]) == 1
         and body.free_symbols
@@ -152,6 +160,21 @@ def _derivative(lowering: Lowering, node: Node, env: Env, _: Shape | None) -> Ex
     if len(layers) == 1 and layers[0][1] and body.is_scalar:
         result = result.T
     return substitute(result, {x: value for x, value in at.items() if x != value})
+
+
+def _by_chain_rule(body: Expr, variable: Symbol, value: Expr) -> Expr | None:
+    """dλ/dφ, where φ is defined as a function of λ alone."""
+    if not isinstance(value, e.Named) or len(value.free_symbols) != 1:
+        return None
+    (source,) = value.free_symbols
+    if (
+        source not in body.free_symbols
+        or source.plates
+        or not (source.is_scalar and value.is_scalar)
+    ):
+        return None
+    whole = substitute(body, {variable: value})
+    return e.Derivative(whole, source) / e.Derivative(value, source)
 
 
 def jacobian(body: Expr, variables: list[list[Symbol]]) -> Expr:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from typing import TypeAlias
 
 from propto.families.table import FAMILIES, JOINT_FAMILIES, families_spelt
 from propto.notes import rows
@@ -13,15 +15,20 @@ from propto.notes.layout import Lexeme, latex_of, lexemes
 from propto.notes.parser import parse
 from propto.notes.syntax import NONE, Node, NotationError
 from propto.notes.vocabulary import ABBREVIATIONS, OPERATORS
+from propto.reading.sentences import worded_laws
 
 MOST_LEXEMES = 6000
 _CONTEXT = 240
+_INDEPENDENT = re.compile(r"(i\.? ?i\.? ?d|ind(ep(endent)?)?)\b\.? *")
 _SPELLINGS = frozenset(
     spelling.lower().replace("-", "") + "("
     for family in (*FAMILIES, *JOINT_FAMILIES)
     for spelling in family.spellings
     if len(spelling) > 2
 ) | {"inv-gamma(", "inverse-gamma(", "inv-wishart(", "tr(", "pr(", "vec(", "erf(", "corr("}
+
+
+_Part: TypeAlias = tuple[Formula, list[Lexeme]] | Prose | Heading | Hint
 
 
 @dataclass(eq=False)
@@ -68,6 +75,10 @@ class Chain:
     def head(self) -> Node:
         return self.sides[0].tree
 
+    def text_of(self, node: Node) -> str:
+        """The LaTeX of a part of the head."""
+        return latex_of(self.sides[0].items[node.first : node.last])
+
     @property
     def relations(self) -> list[str]:
         return [side.relation for side in self.sides[1:]]
@@ -86,7 +97,7 @@ class Notes:
 
 
 def read_side(items: Sequence[Lexeme], relation: str, span: Span, words: Collection[str]) -> Side:
-    items = tuple(_glue_law_names(items))
+    items = tuple(_glue_law_names(_without_iid(items) if relation == "\\sim" else items))
     if items:
         span = Span(min(x.start for x in items), max(x.end for x in items))
     side = Side(items, relation, span)
@@ -99,6 +110,14 @@ def read_side(items: Sequence[Lexeme], relation: str, span: Span, words: Collect
     return side
 
 
+def _without_iid(items: Sequence[Lexeme]) -> Sequence[Lexeme]:
+    """`\\text{i.i.d. normal}` names the normal law."""
+    if not items or not items[0].style or not (found := _INDEPENDENT.match(items[0].text)):
+        return items
+    name = items[0].text[found.end() :]
+    return [items[0]._replace(text=name), *items[1:]] if name else items[1:]
+
+
 def _glue_law_names(items: Sequence[Lexeme]) -> Iterator[Lexeme]:
     """`\\text{Inv-}\\chi^2`, `\\ln \\mathcal{N}` and `N^+` are each one name."""
     position = 0
@@ -107,8 +126,9 @@ def _glue_law_names(items: Sequence[Lexeme]) -> Iterator[Lexeme]:
         text = first.text
         if (
             first.style in ("word", "prose")
-            or text in ("\\log", "\\chi", "N", "C", "W", "I")
-            or (text.startswith("\\mathcal"))
+            or text in ("\\log", "\\chi", "N", "C", "I")
+            or (text == "W" and position == 0 and "," in (x.text for x in items))
+            or text.startswith("\\mathcal")
         ):
             name = ""
             for count, item in enumerate(items[position : position + 9], 1):
@@ -136,9 +156,7 @@ def _glue_law_names(items: Sequence[Lexeme]) -> Iterator[Lexeme]:
         position += length
 
 
-def _displays(
-    document: Document,
-) -> Iterator[tuple[Formula, list[Lexeme]] | Prose | Heading | Hint]:
+def _displays(document: Document) -> Iterator[_Part]:
     """The parts, with a display that opens with + or × joined to the one just before it."""
     held: tuple[Formula, list[Lexeme]] | None = None
     for part in document.parts:
@@ -188,6 +206,7 @@ def read_chains(document: Document) -> Notes:
     text: list[str] = []
     length, silence = 0, False
     ends: list[int] = []
+    worded = _worded(parts)
     for number, part in enumerate(parts):
         if isinstance(part, Heading):
             notes.sections.append(length)
@@ -205,6 +224,8 @@ def read_chains(document: Document) -> Notes:
                 notes.unreadable.append((formula.span, formula.problem))
             count = len(notes.chains)
             _add_chains(notes, formula, items, number, length, silence)
+            if number in worded:
+                _add_worded(notes, formula, worded[number], number, length, silence)
             ends += [length + len(piece)] * (len(notes.chains) - count)
             silence = silence and not (formula.display or len(notes.chains) > count)
         text.append(piece)
@@ -214,6 +235,31 @@ def read_chains(document: Document) -> Notes:
         chain.before = notes.prose[max(chain.offset - _CONTEXT, 0) : chain.offset]
         chain.after = notes.prose[end : end + _CONTEXT]
     return notes
+
+
+def _worded(parts: Sequence[_Part]) -> dict[int, list[Lexeme]]:
+    """The laws that are stated in words, each by the number of its last formula."""
+    found: dict[int, list[Lexeme]] = {}
+    inline = [isinstance(x, Prose) or (isinstance(x, tuple) and not x[0].display) for x in parts]
+    for running, group in groupby(enumerate(parts), lambda x: inline[x[0]]):
+        numbers, stretch = zip(*group, strict=True)
+        pieces = [x[1] if isinstance(x, tuple) else x.text for x in stretch]
+        found |= {numbers[x.place]: x.items for x in worded_laws(pieces)} if running else {}
+    return found
+
+
+def _add_worded(
+    notes: Notes, formula: Formula, items: list[Lexeme], number: int, offset: int, silence: bool
+) -> None:
+    if items[0].text != "\\propto":
+        count = len(notes.chains)
+        _add_chains(notes, formula, items, number, offset, silence)
+        for chain in notes.chains[count:]:
+            chain.role = "worded"
+        return
+    for chain in [x for x in notes.chains[-3:] if "\\propto" in x.relations][-1:]:
+        if number - chain.formula < 4 and chain.relations[-1] in ("=", "\\propto") and not silence:
+            chain.sides.append(read_side(items[1:], "\\propto", formula.span, notes.words))
 
 
 def _add_chains(

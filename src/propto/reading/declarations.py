@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from propto.families.family import JointFamily
 from propto.notes.syntax import Node
@@ -25,12 +25,14 @@ from propto.reading.terms import (
     names_in,
     stem,
     subject_of,
+    topic_of,
 )
 
 NEARBY = 8
 """How many chains on a definition may stand and still belong to a statement."""
 _NOISE = ("\\epsilon", "\\varepsilon", "e", "u", "\\eta", "E")
 _DATA = ("y", "Y", "x", "X", "D", "\\mathcal{D}", "\\mathrm{data}", "\\mathrm{Data}")
+_CONCLUSION = re.compile(r"\b(so|thus|hence|therefore|that is|i\.e\.|means|implies)\b[^.]*$", re.I)
 _POSTERIOR = re.compile(r"(posterior|full conditional)[^.\n]{0,80}\s*$", re.I)
 
 
@@ -43,6 +45,8 @@ class Declaration:
     side: int
     given: tuple[Node, ...] = ()
     normalised: bool = True
+    origin: Declaration | None = None
+    """The statement about one observation from which this, about a sample, is made."""
 
     @property
     def names(self) -> list[str]:
@@ -51,6 +55,24 @@ class Declaration:
     @property
     def is_law(self) -> bool:
         return self.body.kind == "law"
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a named law, or a prior as short as 1/σ²."""
+        return self.is_law or sum(1 for _ in self.body.walk()) < 12
+
+
+def for_members(declaration: Declaration, letter: str) -> Declaration:
+    subject = declaration.subjects[0]
+    member = subject.symbol.become("symbol", letter, Node("symbol", "i"))
+
+    def indexed(node: Node) -> Node:
+        return member if node == subject.symbol else node.holding(*map(indexed, node.children))
+
+    subjects = (subject._replace(symbol=member),)
+    return replace(
+        declaration, subjects=subjects, body=indexed(declaration.body), origin=declaration
+    )
 
 
 def law_subject(chain: Chain, side: int) -> tuple[Node, tuple[Node, ...]]:
@@ -61,8 +83,25 @@ def law_subject(chain: Chain, side: int) -> tuple[Node, tuple[Node, ...]]:
     trees = [x.tree for x in chain.sides[: first + 1]]
     head = trees[0] if set(chain.relations[:first]) <= {"="} and subject_of(trees[0]) else trees[-1]
     if head.kind != "given":
-        return head, ()
+        return head, trees[-1][1].children if trees[-1].kind == "given" else ()
     return head[0][0] if len(head[0].children) == 1 else head[0], head[1].children
+
+
+def kernel_before(chains: list[Chain], chain: Chain, what: Node, given: Node) -> Chain | None:
+    """The derivation, just before a statement of law, of a density of the same variables."""
+    if not given.children and not _CONCLUSION.search(chain.before):
+        return None
+    for earlier in chains[max(chain.position - 5, 0) : chain.position][::-1]:
+        head = earlier.head
+        if is_density(head) and "\\propto" in earlier.relations:
+            conditions = [names_in(topic_of(head.holding(what, x))[1]) for x in (head[1], given)]
+            alike = conditions[0] == conditions[1] or not given.children
+            alike = alike or head[1].has("everything") or given.has("everything")
+            same = head[0] == what and head[1].children and earlier.section == chain.section
+            return earlier if same and alike else None
+        if earlier.display and "\\sim" in earlier.relations and earlier.formula != chain.formula:
+            break
+    return None
 
 
 def placed(law: Node, variate: Node) -> Node:
@@ -161,6 +200,9 @@ class Ledger:
     def read(self) -> Ledger:
         for chain in (x for x in self.chains if len(x.sides) > 1):
             found = list(_statements(chain))
+            if chain.role == "worded" and self._is_written_out(found):
+                self.given[chain] = 1
+                continue
             if found and not any(map(self._is_claim, found)):
                 self.given[chain] = found[0].side
                 for declaration in found:
@@ -168,6 +210,19 @@ class Ledger:
             elif found or _is_derivation(chain):
                 self._block = None
         return self
+
+    def _is_written_out(self, worded: list[Declaration]) -> bool:
+        """Whether a formula nearby gives the law that these words describe."""
+        if not worded or worded[0].given:
+            return not worded
+        position, names = worded[0].chain.position, {x.lower() for x in worded[0].names}
+        return any(
+            names & {name.lower() for name in other.names} and not other.given[1:] and other.is_law
+            for chain in self.chains[max(position - 3, 0) : position + NEARBY]
+            if chain.role != "worded" and len(chain.sides) > 1
+            for other in _statements(chain)
+            if not _POSTERIOR.search(chain.before) and not names_in(*other.given) & set(_DATA)
+        )
 
     def _declare(self, new: Declaration) -> None:
         chain = new.chain
@@ -243,35 +298,39 @@ class Ledger:
 
     def _is_claim(self, new: Declaration) -> bool:
         position = new.chain.position
-        mentioned = self.expanded(names_in(*new.given) | names_in(new.body), position) - set(
-            new.names
-        )
+        mentioned = self.expanded(names_in(*new.given, new.body), position) - set(new.names)
         mentioned |= {stem(name) for name in mentioned if name.startswith("\\bar")}
-        below = self._descendants(new.names)
-        if any(x.kind == "everything" for x in new.given) or (
-            new.chain.role == "consequence" and self._current and not new.is_law
-        ):
-            return True
-        siblings = {y for x in new.names if x in self._current for y in self._current[x].names}
-        if siblings & names_in(*new.given):
-            return True
-        if below & (mentioned | {name.swapcase() for name in mentioned}):
-            return True
-        if (
-            stem(new.names[0]) not in (*_DATA, "z", "Z")
-            and (
-                names_in(*new.given) & set(_DATA) - set(self._current)
-                or any(x.kind == "array" for x in new.given)
-            )
-            and (stem(new.names[0]).startswith("\\") or below)
-        ):
+        if self._is_conclusion(new) or self._is_given_data(new, mentioned):
             return True
         olds = [self._current.get(name) or self._as_value(name, new) for name in new.names]
         if not any(olds):
-            return any(self._is_function_of_others(name, position) for name in new.names)
+            return self._restates_a_transform(new) or any(
+                self._is_function_of_others(name, position) for name in new.names
+            )
         if not all(olds):
             return not new.is_law
+        siblings = {name for old in olds if old for name in old.names}
+        if siblings & names_in(*new.given) and not self._strangers(mentioned):
+            return True
         return self._follows_from([old for old in olds if old], new, mentioned)
+
+    def _is_conclusion(self, new: Declaration) -> bool:
+        if not new.is_law:
+            return new.chain.role == "consequence" and bool(self._current)
+        variate, given = Node("tuple", "", members(new.body[0])), Node("tuple", "", new.given)
+        return kernel_before(self.chains, new.chain, variate, given) is not None
+
+    def _is_given_data(self, new: Declaration, mentioned: set[str]) -> bool:
+        below = self._descendants(new.names)
+        if below & (mentioned | {name.swapcase() for name in mentioned}):
+            return True
+        if any(x.kind == "everything" for x in new.given):
+            return True
+        letter = stem(new.names[0])
+        unmodelled = names_in(*new.given) & set(_DATA) - set(self._current)
+        samples = any(x.kind == "array" or x.value.startswith(("y_", "Y_")) for x in new.given)
+        parameter = letter.startswith("\\") or below or not new.is_law
+        return letter not in (*_DATA, "z", "Z") and bool((unmodelled or samples) and parameter)
 
     def _as_value(self, name: str, new: Declaration) -> Declaration | None:
         """In p(x), x may be a value of X."""
@@ -282,6 +341,8 @@ class Ledger:
         )
 
     def _is_function_of_others(self, name: str, position: int) -> bool:
+        if name.startswith("\\bar") and stem(name).lower() in map(str.lower, self._current):
+            return True
         known = [x for x in self.definitions.get(name, ()) if not x.setting and not x.optional]
         for definition in (x for x in known if x.chain.position <= position + 2):
             used = self.expanded({key[0] for key in definition.uses}, position)
@@ -293,15 +354,30 @@ class Ledger:
                 return True
         return False
 
+    def _strangers(self, names: set[str]) -> set[str]:
+        """Those that no law or definition so far has introduced."""
+        known = set(self._current).union(*map(self._parents, self.declarations[-40:]))
+        return {
+            x
+            for x in names - known - {"\\pi"}
+            if all(y.setting for y in self.definitions.get(x, ()))
+            and not x.startswith(("\\hat", "\\bar"))
+        }
+
+    def _restates_a_transform(self, new: Declaration) -> bool:
+        """A law for σ², where φ = 1/σ² has one with the same constants."""
+        return any(
+            {key[0] for key in definition.uses} == set(new.names) - set(self._current)
+            and self._parents(old) == self._parents(new)
+            for name, old in self._current.items()
+            for definition in self.definitions.get(name, ())
+            if definition.uses
+        )
+
     def _follows_from(self, olds: list[Declaration], new: Declaration, mentioned: set[str]) -> bool:
         """Whether it restates the law of symbols that have one, or is their marginal."""
         parents = set().union(*map(self._parents, olds))
-        known = set(self._current).union(*map(self._parents, self.declarations[-40:]))
-        strangers = {
-            x
-            for x in mentioned - known
-            if x not in self.definitions and x != "\\pi" and not x.startswith(("\\hat", "\\bar"))
-        }
+        strangers = self._strangers(mentioned)
         averaged = bool(parents & set(self._current) - mentioned - set(new.names))
         if new.chain.sides[new.side].relation == "\\sim":
             stated = (

@@ -7,21 +7,22 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from propto.expr import nodes as e
-from propto.expr.build import exp
+from propto.expr.build import absolute, exp, multiply_all
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute
 from propto.families import table as families
-from propto.model.densities import density, kernel
+from propto.model.densities import density, hidden, kernel
 from propto.model.model import Variable
 from propto.notes.syntax import NONE, Node, NotationError
 from propto.reading.context import Env, Origin
-from propto.reading.terms import factors_of, keys_in, members, stem, subject_of
+from propto.reading.definitions import solved_for
+from propto.reading.members import member_density
+from propto.reading.terms import DATA_WORDS, Subject, factors_of, keys_in, members, stem, subject_of
 from propto.reading.variables import ScopeModel, scope_model, variable_named
 
 if TYPE_CHECKING:
     from propto.reading.lowering import Lowering
 
-_DATA_WORDS = ("\\mathrm{data}", "\\mathrm{Data}", "D", "\\mathcal{D}")
 OF_THE_MODEL = re.compile(r"\[\]|p|P|Pr|\\mathbb\{P\}|f|\\pi|\\xi|p\^\{\*\}|[fpP]_\{.*\}")
 
 
@@ -36,6 +37,8 @@ class Query:
     """The targets of which one member is meant."""
     below: Node = NONE
     """For a probability, the condition such as X ≤ x."""
+    slopes: list[Expr] = field(default_factory=list)
+    """The Jacobian of each target that is a function of one of the model's variables."""
     guessed: bool = False
 
 
@@ -54,7 +57,8 @@ def _refer(
     name, value = entry, entry
     if entry.kind == "relation":
         name, value = entry[0], entry[1]
-        if any(x.value in lowering.scope.declarations and x.value.isupper() for x in value.walk()):
+        others = {x.value for x in value.walk() if x.value.isupper()} - {name.value}
+        if others & set(lowering.scope.declarations):
             return None
     subject = subject_of(name)
     if subject and lowering.mode.look_alikes and (meant := lowering.look_alike(subject.symbol)):
@@ -84,7 +88,8 @@ def _refer(
         if len(indices) != len(symbol.plates):
             return None
         query.members[symbol] = e.Indexed(symbol, indices)
-        if entry.kind == "relation" or subject.symbol.value != symbol.name.removesuffix("^2"):
+        bound = env.get(subject.key) is not None
+        if bound or name != value or subject.symbol.value != symbol.name.removesuffix("^2"):
             query.values[symbol] = lowering.lower(value, env)
     elif not symbol.plates:
         if subject.symbol.children and name.kind != "array":
@@ -93,6 +98,30 @@ def _refer(
     elif subject.symbol.value != symbol.name.removesuffix("^2"):
         other = lowering.symbols[subject.symbol.value, len(symbol.plates)]
         query.values[symbol] = replace(other, plates=symbol.plates)
+    return variable
+
+
+def source_of(lowering: Lowering, subject: Subject) -> Variable | None:
+    """The scalar variable of which a symbol is a one-to-one function, as σ² is for φ = 1/σ²."""
+    variables = scope_model(lowering).variables
+    for definition in lowering.scope.definitions.get(subject.key, ())[:1]:
+        sources = [key for key in definition.uses if key[0] in variables]
+        if len(sources) == 1 and not sources[0][1] and solved_for(definition, sources[0]):
+            variable = variables[sources[0][0]]
+            simple = variable.symbol.is_scalar and not variable.symbol.domain.discrete
+            return variable if simple and not variable.indices else None
+    return None
+
+
+def _transformed(lowering: Lowering, entry: Node, env: Env, query: Query) -> Variable | None:
+    subject = subject_of(entry)
+    variable = source_of(lowering, subject) if subject else None
+    if (
+        variable is None
+        or variable.symbol not in (value := lowering.lower(entry, env)).free_symbols
+    ):
+        return None
+    query.slopes.append(absolute(e.Derivative(value, variable.symbol)))
     return variable
 
 
@@ -113,13 +142,16 @@ def _query(lowering: Lowering, node: Node, env: Env) -> Query | None:
         return None
     for place, entry in enumerate(entries):
         default = labels[place] if place < len(labels) else None
-        if entry.value in _DATA_WORDS and entry.value not in built.variables:
+        if entry.value in DATA_WORDS and entry.value not in built.variables:
             query.targets += built.leaves
             continue
         variable = default and not default.indices and entry.kind != "relation" and default
         if variable:
             query.values[variable.symbol] = lowering.lower(entry, env)
-        elif not (variable := _refer(lowering, entry, env, query, default)):
+        elif not (
+            variable := _refer(lowering, entry, env, query, default)
+            or _transformed(lowering, entry, env, query)
+        ):
             return None
         query.targets.append(variable.symbol)
     for entry in entries_of(node[1]):
@@ -132,8 +164,12 @@ def condition_on(lowering: Lowering, entry: Node, env: Env, query: Query) -> Non
     built = scope_model(lowering)
     if entry.kind == "everything":
         query.given.update(x.symbol for x in built.model.variables)
-    elif entry.value in _DATA_WORDS and entry.value not in built.variables:
+    elif entry.value in DATA_WORDS and entry.value not in built.variables:
         query.given.update(built.leaves)
+        for leaf in (x for x in built.leaves if len(x.name) == 1 and not x.plates):
+            key = leaf.name.lower(), 0
+            if key in lowering.symbols.keys and key not in lowering.scope.definitions:
+                query.values[leaf] = lowering.symbols[key]
     elif variable := _refer(lowering, entry, env, query, None):
         query.given.add(variable.symbol)
     elif entry.kind == "relation":
@@ -214,6 +250,7 @@ def model_density(
     if not answerable(lowering, query):
         return None
     value, exact = _answer(lowering, built, query, env)
+    value = value / multiply_all(query.slopes) if query.slopes else value
     kind = "guess" if query.guessed else "model" if exact else "loose"
     return lowering.named(
         node.value, localised(lowering, value, env, query.values), Origin(kind)
@@ -243,7 +280,10 @@ def _answer(lowering: Lowering, built: ScopeModel, query: Query, env: Env) -> tu
             return exp(substitute(first.law.parameters[0], indices)), exact
         return exp(law.log_density(x)), exact
     if set(targets) & set(query.members):
-        if any(x in query.values for x in query.members) or not given >= random - set(targets):
+        if found := member_density(model, targets, given, query.members, query.values):
+            query.values = {x: y for x, y in query.values.items() if x not in query.members}
+            return found, exact
+        if any(x in query.values for x in query.members) or hidden(model, targets, given):
             raise NotationError("the marginal law of one member of an array is not worked out")
         return kernel(model, targets, given), False
     if any(x in query.values for x in query.members):

@@ -70,8 +70,19 @@ def implicit_index(notation: Notation, factors: list[Factor]) -> list[str]:
     raise NotationError("a sum or product has no index")
 
 
+def filter_of(operator: Node) -> Node:
+    """The condition of a sum over `i : z_i = k` or `j ≠ i`."""
+    limit = operator[0][0] if operator[0] else NONE
+    limit = limit[0] if limit.kind == "group" else limit
+    if limit.kind == "list" and limit.value in (":", "|") and limit[1].kind == "relation":
+        return limit[1]
+    return limit if limit.kind == "relation" and limit.value == "\\neq" else NONE
+
+
 def limits_of(notation: Notation, operator: Node) -> tuple[Node, Node]:
     limit = operator[0][0] if operator[0] else NONE
+    if filter_of(operator):
+        return NONE, notation.measure(operator[1])
     limit = (
         limit[-1]
         if limit.kind == "list" and limit.value.strip(",") == "" and limit[0].kind == "name"

@@ -43,7 +43,7 @@ _SHAPES = [
         rf"{_LENGTH}(?:[- ]dimensional|-variate|-vectors?) (?P<words>{_FILLER}){_LIST}",
         rf"{_LIST}{_IS}{_FILLER}{_LENGTH}(?:[- ]dimensional|[- ]vector)",
         rf"{_LIST},? (?:(?:is|are) (?:an? )?{_FILLER}|each )?{_HAS} (?:length|dimension) {_LENGTH}",
-        rf"{_LIST} (?:holds|contains|collects) (?:the )?{_LENGTH} [a-z]",
+        rf"{_LIST} (?:holds|contains|collects) (?:the )?\$(?P<rows>[a-zA-Z])\$ [a-z]",
         rf"{_LENGTH} \w+ in the vector {_LIST}",
         rf"(?P<words>(?:[\w-]+ ){{0,2}}){_NOUN} (?:\w+s )?{_LIST}",
         rf"{_LIST}{_IS}(?P<words>{_FILLER}){_NOUN}(?![\w-])",

@@ -7,7 +7,7 @@ outlier, and settles nothing.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import TypeAlias
 
@@ -55,13 +55,13 @@ def _is_capital(name: str) -> bool:
     return letter[:1].isupper() and not letter.startswith("math")
 
 
-@lru_cache(maxsize=4096)
 def has_matrices(tree: Node) -> bool:
     return any(
         node.bold
         or node.kind in ("transpose", "identity", "filled", "matrix", "norm", "kron", "inner")
         or (node.kind == "call" and node.value in ("trace", "det", "vec", "diag", "etr"))
         or (node.kind == "symbol" and stem(node.value) in ("\\Sigma", "\\Lambda"))
+        or _is_design_product(node)
         or (
             node.kind == "law"
             and (
@@ -76,6 +76,10 @@ def has_matrices(tree: Node) -> bool:
         )
         for node in tree.walk()
     )
+
+
+def _is_design_product(node: Node) -> bool:
+    return node.kind == "mul" and node.children == (Node("symbol", "X"), Node("symbol", "\\beta"))
 
 
 class KindSolver:
@@ -206,7 +210,7 @@ def solve_kinds(formulas: list[Node], facts: Iterable[Fact]) -> dict[Key, str]:
             solver.prefer(node[1], "CMR")
         elif node.kind == "law":
             for part, pattern in signatures(node)[0].parts:
-                if pattern == "k1" or (node[1] and part is node[0]):
+                if pattern == "k1" or (node[1] and part == node[0]):
                     solver.prefer(part, "CM")
     _by_custom(solver, [x for formula in formulas for x in formula.walk()], nodes)
     return {key: next(k for k in "SCM" if k in kinds) for key, kinds in solver.kinds.items()}
@@ -215,6 +219,9 @@ def solve_kinds(formulas: list[Node], facts: Iterable[Fact]) -> dict[Key, str]:
 def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -> None:
     """Where formulas leave it open: bold is no scalar, and capitals among vectors are matrices."""
     symbols = [node for node in nodes if is_keyed(node)]
+    for node in filter(_is_design_product, nodes):
+        solver.prefer(node[0], "M")
+        solver.prefer(node[1], "C")
     bold = {x: None for x in occurrences if x.kind == "symbol" and x.bold}
     for symbol in bold:
         solver.prefer(symbol, "CM")
@@ -241,13 +248,14 @@ def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -
             if any("S" not in solver.possible(x) for x in (whole, *parts) if x and parts):
                 for part in parts:
                     core = part[0] if part.kind in ("pow", "transpose") else part
-                    for symbol in factors_of(core):
+                    for symbol in symbols_in(core) if node.kind == "law" else factors_of(core):
                         if (
                             symbol.kind == "symbol"
                             and _is_capital(symbol.value)
                             and stem(symbol.value) not in "NJ"
                         ):
                             solver.prefer(symbol, "M")
+    shaped = cache(has_matrices)
     by_name = {key_of(x): x for x in symbols}
     for symbol in symbols:
         plain = by_name.get((stem(symbol.value), len(symbol.children)))
@@ -256,7 +264,7 @@ def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -
     for symbol in symbols:  # those that no formula ties to a vector need no propagation
         key = key_of(symbol)
         if all(
-            not has_matrices(x) and all("S" in solver.kinds.get(y, "S") for y in keys_in(x))
+            not shaped(x) and all("S" in solver.kinds.get(y, "S") for y in keys_in(x))
             for x in solver.formulas.get(key, ())
         ) and "S" in solver.kinds.get(key, "S"):
             solver.kinds[key] = frozenset("S")

@@ -203,6 +203,8 @@ def variables_of(lowering: Lowering, declaration: Declaration, env: Env) -> Iter
         )
     else:
         value = lowering.lower(body, env)
+        if declaration.chain.head[0].has("array"):  # each member takes its share of the whole
+            value = value ** (1 / symbols[0].plates[0])
         kernel = (
             value.arguments[0]
             if isinstance(value, e.Call) and value.function == "exp"

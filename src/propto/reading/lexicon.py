@@ -47,6 +47,8 @@ def is_simple(node: Node) -> bool:
 def bound_letters(operator: Node) -> list[str]:
     """The letters that a sum or product binds, from its lower limit."""
     lower = operator[0][0] if operator[0] else NONE
+    lower = lower[0] if lower.kind == "group" else lower
+    lower = lower[0] if lower.kind == "list" and lower.value in (":", "|") else lower
     found = []
     for part in lower.children if lower.kind == "list" else [lower]:
         part = part[0] if part.kind == "relation" else part

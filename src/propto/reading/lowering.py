@@ -20,7 +20,7 @@ from propto.reading.likelihoods import bare_likelihood
 from propto.reading.matrices import Unsized
 from propto.reading.moments import is_random
 from propto.reading.scopes import Scope
-from propto.reading.terms import MINUS_ONE, Key, is_density, key_of, subject_of
+from propto.reading.terms import MINUS_ONE, Key, is_density, key_of, names_in, subject_of
 
 MOST_EXPANSION = 25
 """How deep definitions may be nested."""
@@ -156,6 +156,8 @@ class Lowering:
             name = node.value + "^2" * definition.squared
             origin = Origin("definition", name, definition)
             return self.named(name, value, origin, indices), definition.squared
+        if function := self._function_named(node, env):
+            return self.lower(function.head, env), False
         if self.mode.look_alikes and (meant := self.look_alike(node)):
             value, squared = self._symbol(meant, env)
             return self.named(
@@ -174,12 +176,22 @@ class Lowering:
             return self.named(node.value, table.size(node), origin, indices), False
         return matrices.member(self, node, indices, env), key in table.squared
 
+    def _function_named(self, node: Node, env: Env) -> Definition | None:
+        """The definition of L(w), for the bare L of ∇L."""
+        if node.children or node.value in self.scope.constants | self.symbols.random:
+            return None
+        keys = (key for key in self.scope.definitions if key[0] == node.value + "(")
+        found = self.definition(next(keys, ("", 0)), env)
+        return found if found and node.value not in names_in(*found.bodies) else None
+
     def _constant(self, key: Key) -> Expr | None:
         if key == ("\\infty", 0):
             return e.INFINITY
         if key not in (("\\pi", 0), ("e", 0)) or key[0] in self.symbols.random:
             return None
         if self.symbols.kinds.get(key, "S") != "S" or self.symbols.domains.get(key) is Domain.UNIT:
+            return None
+        if key[0] == "e" and "e" in self.scope.constants:
             return None
         return e.PI if key[0] == "\\pi" else exp(1)
 
@@ -263,7 +275,8 @@ def _cases(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr
     for value, condition in reversed(
         list(zip(node.children[::2], node.children[1::2], strict=True))
     ):
-        then = lowering.lower(value, env, want)
+        shaped = value.value == "0" and not condition and lowering.lower(node[0], env, want).shape
+        then = lowering.lower(value, env, shaped or want)
         result = e.Where(_condition(lowering, condition, env), then, result) if condition else then
     return result
 
@@ -299,6 +312,7 @@ Handler = Callable[[Lowering, Node, Env, Shape | None], Expr]
 
 _HANDLERS: dict[str, Handler] = {
     "number": _number,
+    "pi": lambda *_: e.PI,
     "symbol": lambda lowering, node, env, _: lowering.symbol(node, env),
     "neg": lambda lowering, node, env, want: -lowering.lower(node[0], env, want),
     "div": lambda lowering, node, env, want: (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -42,12 +43,7 @@ def member(lowering: Lowering, node: Node, indices: tuple[Expr, ...], env: Env) 
 
     kind = table.kinds.get(whole, "S")
     if not indices:
-        if (kind != "S" and primary(members) and not primary(whole)) or (
-            members in table.declared
-            and whole not in table.declared
-            and kind == "S"
-            and node.value in table.random
-        ):
+        if kind != "S" and primary(members) and not primary(whole):
             return lowering.lower(node.become("array", node.value), env)
         return table[key]
     if kind != "S" and (primary(whole) or not primary(key)):
@@ -64,6 +60,11 @@ def member(lowering: Lowering, node: Node, indices: tuple[Expr, ...], env: Env) 
             return e.Stack(column, e.Element(array, indices[0], column), array.shape.cols)
     base = env.get(key) or table[key]
     assert isinstance(base, Symbol)
+    if not base.plates:  # the variable of an integral over one member
+        return base
+    if scope.reading.starts_chains and len(indices) == 1 and node[0].has("neg"):
+        start = replace(base, name=f"{base.name}_0", plates=())
+        return e.Where(e.Indicator(indices[0], "<", e.ONE), start, e.Indexed(base, indices))
     return e.Indexed(base, indices)
 
 

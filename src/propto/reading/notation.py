@@ -47,6 +47,12 @@ def readings(tree: Node, lexicon: Lexicon, as_law: bool = False) -> tuple[Node, 
     return tuple(found)
 
 
+def _lacks_comma(entry: Node) -> bool:
+    r"""As in `y_1, \dots y_n`."""
+    pair = entry.kind == "product" and len(entry.children) == 2
+    return pair and "\\dots" in (entry[0].value, entry[1].value)
+
+
 def number(value: int | str, like: Node = NONE) -> Node:
     return like.become("number", str(value))
 
@@ -344,7 +350,8 @@ class Notation:
     def entries(self, nodes: tuple[Node, ...]) -> list[Node]:
         """The members of a list, with `y_1, …, y_n` as the array y."""
         found: list[Node] = []
-        rest = list(nodes)
+        rest = [y for x in nodes for y in (x.children if _lacks_comma(x) else (x,))]
+        nodes = tuple(rest)
         if (
             len(nodes) > 2
             and nodes[-2].value == "\\dots"

@@ -16,6 +16,7 @@ from propto.reading.factors import (
     differentials,
     done,
     factors_in,
+    filter_of,
     implicit_index,
     limits_of,
     mentions,
@@ -26,15 +27,16 @@ from propto.reading.lexicon import bound_letters, is_bracket, peel, plain_name
 if TYPE_CHECKING:
     from propto.reading.notation import Notation
 
-_FUNCTIONS = ("exp", "log", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh", "det", "trace")
 _PREFIX_WORDS = {
     "exp": "exp",
     "log": "log",
     "ln": "log",
     "det": "det",
+    "logit": "logit",
     "tr": "trace",
     "Tr": "trace",
 }
+_FUNCTIONS = {*_PREFIX_WORDS.values(), "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"}
 
 
 # Sums of terms
@@ -163,6 +165,7 @@ def _joined(notation: Notation, factors: list[Factor]) -> Node:
         if factor.mark == "⊗" and place:
             sides = _joined(notation, factors[:place]), _joined(notation, factors[place:])
             return spanning("kron", "", *sides)
+    factors = _with_circle_constant(notation, factors)
     taken: list[Node] = [factors[0].node]
     position = 1
     while position < len(factors):
@@ -185,6 +188,16 @@ def _joined(notation: Notation, factors: list[Factor]) -> Node:
     if any(x.kind == "everything" for x in taken) and len(taken) > 1:
         return written_out(spanning("", "", *taken), "prod", taken)
     return _multiplied(taken)
+
+
+def _with_circle_constant(notation: Notation, factors: list[Factor]) -> list[Factor]:
+    """Where π is also a weight, 2π is still 6.28, unless 1 − π stands beside it."""
+    values = [x.node.value for x in factors]
+    if "\\pi" not in notation.lexicon.defined or values[:2] != ["2", "\\pi"]:
+        return factors
+    if factors[1].node.children or any(mentions(x.node, "\\pi") for x in factors[2:]):
+        return factors
+    return [factors[0], factors[1]._replace(node=factors[1].node.become("pi")), *factors[2:]]
 
 
 def _is_small(node: Node) -> bool:
@@ -244,6 +257,8 @@ def _big_operator(
         again = node.kind == "operator" and node.value in ("sum", "prod")
         if again and position and (mark == "/" or bound_letters(node) == letters):
             end = position
+            while rest[end - 1].node.kind == "operator" and end > 1:
+                end -= 1
             break
     if not letters:
         letters = implicit_index(notation, rest[:end])
@@ -260,6 +275,9 @@ def _big_operator(
     cut = cuts[notation.choose(len(cuts))]
     body = _reach(notation, rest[:cut])
     lower, upper = limits_of(notation, operator)
+    if condition := filter_of(operator):
+        neutral = Node("number", "1" if operator.value == "prod" else "0")
+        body = body.become("cases", "", body, notation.read(condition), neutral, NONE)
     for letter in reversed(letters):
         index = Node("symbol", letter)
         body = spanning("", "", operator, body).become(

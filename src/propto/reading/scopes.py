@@ -15,22 +15,32 @@ from propto.notes.document import Document, Span
 from propto.notes.layout import lexemes
 from propto.notes.syntax import NONE, Node, NotationError
 from propto.notes.tokens import tokenize
+from propto.reading.aliases import Aliases, find_aliases
 from propto.reading.chains import Chain, Notes, Side, read_chains, read_side
 from propto.reading.context import Origin
 from propto.reading.conventions import Conventions, Form
-from propto.reading.declarations import NEARBY, Declaration, Ledger, law_subject, placed
+from propto.reading.declarations import (
+    NEARBY,
+    Declaration,
+    Ledger,
+    for_members,
+    law_subject,
+    placed,
+)
 from propto.reading.definitions import Definition, definitions_in, linked, solved_for
 from propto.reading.facts import Fact, formula_facts, prose_facts
+from propto.reading.kinds import has_matrices
 from propto.reading.lexicon import Lexicon, ranged_letter
 from propto.reading.notation import Notation, readings
 from propto.reading.symbols import Symbols, solve_symbols
-from propto.reading.terms import Key, is_density, key_of, keys_in, names_in, stem
+from propto.reading.terms import Key, is_density, key_of, keys_in, names_in, stem, topic_of
 
 if TYPE_CHECKING:
     from propto.reading.variables import ScopeModel
 
 MOST_CHAINS = 150
 """In one scope, and how far back it inherits: this keeps the cost linear in a long book."""
+_SAMPLE = re.compile(r"i\.?i\.?d|independent|sample|observations", re.I)
 _MEMORY = 40_000
 """How many characters back the prose still counts."""
 
@@ -38,35 +48,43 @@ _MEMORY = 40_000
 class Reading:
     """A document with its notation, definitions and declarations worked out."""
 
-    def __init__(self, document: Document, known: tuple[Symbol, ...] = ()) -> None:
-        """`known` are symbols whose shapes and domains come from outside the document."""
+    def __init__(
+        self, document: Document, known: tuple[Symbol, ...] = (), starts_chains: bool = False
+    ) -> None:
+        """`known` are symbols whose shapes and domains come from outside the document.
+
+        If `starts_chains`, x_{t-1} is a further constant x_0 at t = 1.
+        """
+        self.starts_chains = starts_chains
         self.known = known
         self.notes: Notes = read_chains(document)
         self.chains = self.notes.chains
         self.lexicon = Lexicon().learn(self.chains, known)
+        self.aliases = Aliases()
+        sides = [self.read(side) for chain in self.chains for side in chain.sides]
+        self.aliases = find_aliases(self.chains)
+        for side in sides:
+            side.readings = tuple(map(self.aliases.apply, side.readings))
         definitions: dict[str, list[Definition]] = {}
         self.ranges: list[tuple[int, str, Node]] = []
         self.facts = prose_facts(self.notes.prose, self.read_text)
         self.threads: dict[Node, list[Chain]] = {}
-        for chain in self.chains:
-            for side in chain.sides:
-                self.read(side)
-            if len(chain.sides) < 2:
-                continue
+        for chain in (x for x in self.chains if len(x.sides) > 1):
             for found in (*definitions_in(chain, self.lexicon), linked(chain)):
                 if found:
                     definitions.setdefault(found.key[0], []).append(found)
             self.facts += formula_facts(chain)
             self._note_range(chain)
             if chain.head and chain.role not in ("premise", "condition"):
-                self.threads.setdefault(chain.head, []).append(chain)
+                self.threads.setdefault(topic_of(chain.head), []).append(chain)
         self.facts.sort(key=lambda fact: fact.offset)
         self.ledger = Ledger(self.chains, definitions).read()
 
     def read(self, side: Side) -> Side:
         try:
             if side.parsed:
-                side.readings = readings(side.parsed, self.lexicon, side.relation == "\\sim")
+                found = readings(side.parsed, self.lexicon, side.relation == "\\sim")
+                side.readings = tuple(map(self.aliases.apply, found))
         except NotationError as error:
             side.problem = str(error)
         return side
@@ -154,6 +172,11 @@ class Scope:
             self.chosen,
         )
 
+    @cached_property
+    def model_name(self) -> frozenset[Declaration]:
+        """The same for all scopes under one model."""
+        return frozenset(x.origin or x for x in self.declarations.values())
+
     def speaks_of(self, pattern: str) -> bool:
         return re.search(pattern, self.conventions.prose) is not None
 
@@ -165,8 +188,8 @@ class Scope:
     def thread(self, head: Node) -> list[Chain]:
         """The chains near here, under this model, that open with the same term."""
         first, last = self.chains[0], self.chains[-1]
-        chains, epoch = self.reading.threads.get(head, []), self.reading.ledger.epoch
-        start = bisect_left(chains, first.position - 3 * NEARBY, key=lambda x: x.position)
+        chains, epoch = self.reading.threads.get(topic_of(head), []), self.reading.ledger.epoch
+        start = bisect_left(chains, first.position - 6 * NEARBY, key=lambda x: x.position)
         end = bisect_right(chains, last.position, key=lambda x: x.position)
         return [x for x in chains[start:end] if epoch(x.position) == epoch(first.position)]
 
@@ -213,6 +236,7 @@ class Scope:
                 more |= names_in(latest[name].body)
             else:
                 more |= {stem(name), name.swapcase()} & set(latest)
+            more |= {name + "("} & ledger.definitions.keys()
             known = ledger.definitions.get(name, [])
             near = bisect_right(
                 known, self.chains[-1].position + MOST_CHAINS, key=lambda x: x.chain.position
@@ -223,7 +247,36 @@ class Scope:
             queue += sorted(more - seen)
             seen |= more
         order = sorted(declarations, key=lambda name: declarations[name].chain.position)
-        return {name: declarations[name] for name in order}, definitions
+        lifted = (self._for_a_sample(declarations[name]) for name in order)
+        return {
+            x.names[0] if x.origin else y: x for x, y in zip(lifted, order, strict=True)
+        }, definitions
+
+    def _for_a_sample(self, declaration: Declaration) -> Declaration:
+        """The law of one x is that of each x_i, where the notes go on to a sample."""
+        subject = declaration.subjects[0]
+        name, body = subject.symbol.value, declaration.body
+        used = {
+            x
+            for chain in self.chains
+            for side in chain.sides
+            for x, n in keys_in(side.tree)
+            if n == 1
+        }
+        letter = next((x for x in (name, name.swapcase()) if x in used), None)
+        if not letter or len(name) > 1 or len(declaration.subjects) > 1 or subject.key[1]:
+            return declaration
+        near = declaration.chain.before + declaration.chain.after + self.chains[0].before
+        if has_matrices(body) or "n" in names_in(body) or not _SAMPLE.search(near):
+            return declaration
+        taken = self.reading.ledger.definitions.keys() | {
+            y
+            for x in self.reading.ledger.declarations
+            if x is not declaration
+            for y in x.names
+            if y != name
+        }
+        return declaration if {name, letter} & taken else for_members(declaration, letter)
 
     @staticmethod
     def _subscripts(chain: Chain) -> list[str]:

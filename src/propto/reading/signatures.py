@@ -75,6 +75,8 @@ def signatures(node: Node) -> list[Signature]:
             return [Signature("11", _all("", *parts))]
         case "stack" | "repeated":
             return [Signature("d1", _all("11", parts[-1]))]
+        case "pi":
+            return [Signature("11")]
         case "identity":
             return [Signature("dd")]
     return [Signature("xy", _all("", *parts))]

@@ -139,6 +139,7 @@ def solve_symbols(
     dimensions += [size for letter, size in sizes.ranges.items() if letter in indices]
     dimensions += [y for x in nodes if x.kind in ("identity", "filled") for y in x.children]
     size_keys = {key_of(y) for x in dimensions for y in symbols_in(sizes.find(x))}
+    size_keys -= {(y.value, 0) for x in dimensions for z in symbols_in(x) for y in z.children}
     for node in nodes:
         if node.kind in ("sum", "prod"):
             limits = [key_of(y) for x in node.children[1:3] for y in symbols_in(x)]
@@ -156,6 +157,10 @@ def solve_symbols(
         if len(value[0]) == 1 and value[0] not in declarations and subject.key in domains:
             domains[value] = domains[subject.key]
     targets = [y for x in nodes if is_density(x) for y in members(x[0])]
+    for node in (x for x in nodes if x.kind == "sum" and not x[2] and x[0] in targets):
+        if not declarations and node[0].value not in indices:
+            sizes.ranges[node[0].value] = Node("number", "3")  # any finite set of outcomes will do
+            domains[key_of(node[0])] = Domain.INDEX
     return Symbols(
         kinds,
         sizes,

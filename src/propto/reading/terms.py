@@ -102,3 +102,17 @@ def without_log(node: Node) -> Node:
 
 def factors_of(node: Node) -> tuple[Node, ...]:
     return tuple(y for x in node.children for y in factors_of(x)) if node.kind == "mul" else (node,)
+
+
+DATA_WORDS = ("\\mathrm{data}", "\\mathrm{Data}", "D", "\\mathcal{D}")
+
+
+@lru_cache(maxsize=4096)
+def topic_of(head: Node) -> Node:
+    """The same for heads that differ only in how a conditional density writes its data."""
+    if not is_density(head) or not head[1].children:
+        return head
+    given = [x.become("symbol", x.value) if x.kind == "array" else x for x in head[1].children]
+    given = [Node("symbol", "y") if x.value in ("Y", *DATA_WORDS) else x for x in given]
+    letter = "p" if head.value in ("P", "\\pi") else head.value
+    return Node("apply", letter, (head[0], Node("tuple", "", tuple(sorted(given, key=repr)))))

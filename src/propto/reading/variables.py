@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from propto.reading.lowering import Lowering
 
 
+_UNOBSERVED = re.compile(r"^\\(?!math|bold|bar)|\*|new|rep|\+")
+
+
 @dataclass
 class ScopeModel:
     """The declarations that could be lowered."""
@@ -37,8 +40,9 @@ class ScopeModel:
 
     @property
     def leaves(self) -> list[Symbol]:
-        """The variables with no children: the data, if the model has unknowns at all."""
-        return [x.symbol for x in self.model.variables if not self.model.children(x.symbol)]
+        """The data: variables with no children that are neither parameters nor still to come."""
+        childless = [x.symbol for x in self.model.variables if not self.model.children(x.symbol)]
+        return [x for x in childless if not _UNOBSERVED.search(x.name)] or childless
 
 
 def scope_model(lowering: Lowering) -> ScopeModel:

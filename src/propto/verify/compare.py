@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from propto.verify.evaluate import evaluate, evaluate_log, signed_log
 from propto.verify.limits import Undecided
 from propto.verify.world import SMALLEST, World, choose_sizes
 
+UNDEFINED = "it has no finite value at the points tried"
 _FEWEST_POINTS = 4
 
 
@@ -94,7 +96,7 @@ class Trial:
         agree = max(self.tolerance, limits.AGREE_CALCULUS if numerical else limits.AGREE)
         differ = max(self.tolerance, limits.DIFFER_CALCULUS if numerical else limits.AGREE)
         agreeing = failing = unclear = 0
-        reason, witness = "it has no finite value at the points tried", None
+        reason, witness = UNDEFINED, None
         for ladder in range(SMALLEST):
             try:
                 gaps = self._gaps(left, right, self.world(ladder))
@@ -144,7 +146,9 @@ class Trial:
             gaps = np.where(signs > 0, abs(ratio) / (1 + 1e-3 * abs(log)), np.inf)
             gaps = np.where(zero | other_zero, np.where(zero == other_zero, 0, np.inf), gaps)
             if self.varying is not None:
-                defined &= ~(zero & other_zero)
+                # Where the right side is zero throughout, the points lie outside a support.
+                outside = other_zero.reshape(-1, world.variations).all(1)
+                defined &= ~(zero & other_zero) & ~np.repeat(outside, world.variations)
             return np.where(defined, gaps, np.nan)
 
     @staticmethod
@@ -176,15 +180,27 @@ class Trial:
             return gaps
         return np.where(gaps > differ, np.nan if np.isnan(again).all() else 0, gaps)
 
+    def undefined_at(self, left: Expr, right: Expr) -> Counterexample | None:
+        """A point at which the right side has a value and the left has none."""
+        for ladder in (SMALLEST, 0):
+            with suppress(Undecided):
+                world = self.world(ladder)
+                sides = evaluate(left, world), evaluate(right, world)
+                finite = [np.isfinite(x).reshape(world.points, -1).all(1) for x in sides]
+                for place in np.flatnonzero(~finite[0] & finite[1]):
+                    return Counterexample((_point(world, int(place), left, right),))
+        return None
+
     def _example(self, left: Expr, right: Expr, ladders: Iterable[int]) -> Counterexample | None:
         """Small sizes and round numbers, if they show the difference too."""
         for ladder in ladders:
             world = self.world(ladder)
             try:
                 gaps = self._gaps(left, right, world)
+                sides = evaluate(left, world), evaluate(right, world)
+                logs = [evaluate_log(side, world) for side in (left, right) if side.is_scalar]
             except Undecided:
                 continue
-            sides = evaluate(left, world), evaluate(right, world)
             if ladder == SMALLEST:
                 readable = np.isfinite(gaps) | ((sides[0] != 0) & (sides[1] != 0)).all()
                 gaps = np.where(readable & (gaps > 1e-2), gaps, np.nan)
@@ -193,27 +209,20 @@ class Trial:
             worst = int(np.argmax(gaps > 1e-2) if (gaps > 1e-2).any() else np.nanargmax(gaps))
             first = worst - worst % world.variations
             chosen = [worst] if self.varying is None else [first, max(worst, first + 1)]
-            used = _symbols_and_sizes(left, right)
-            drawn = {x: array for x, array in world.drawn.items() if x in used}
             return Counterexample(
+                tuple(_point(world, place, left, right) for place in chosen),
                 tuple(
-                    Point(
-                        {x: a[k] if a.ndim else a for x, a in drawn.items()}, *(s[k] for s in sides)
-                    )
-                    for k in chosen
-                ),
-                tuple(
-                    float(np.diff(evaluate_log(side, world)[chosen])[0])
-                    for side in (left, right)
-                    if len(chosen) > 1 and side.is_scalar
+                    float(log[chosen[-1]]) - float(log[first]) for log in logs if len(chosen) > 1
                 ),
             )
         return None
 
 
-def _symbols_and_sizes(*sides: Expr) -> set[Symbol]:
-    symbols = {symbol for side in sides for symbol in side.free_symbols}
-    return symbols.union(*(size.free_symbols for x in symbols for size in (*x.shape, *x.plates)))
+def _point(world: World, place: int, left: Expr, right: Expr) -> Point:
+    symbols = left.free_symbols | right.free_symbols
+    used = symbols.union(*(size.free_symbols for x in symbols for size in (*x.shape, *x.plates)))
+    values = {x: a[place] if a.ndim else a for x, a in world.drawn.items() if x in used}
+    return Point(values, evaluate(left, world)[place], evaluate(right, world)[place])
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,151 @@
+"""Whether a difference between two lines is a slip.
+
+A difference alone convicts a line when the notes leave nothing open. Otherwise it takes a repair:
+a small edit that makes two formulas agree at every point is no accident. The more is left open, the
+smaller the edit has to be.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from propto.check import doubts
+from propto.check.agreement import Pair
+from propto.check.doubts import Doubt
+from propto.check.edits import Reach
+from propto.check.findings import Findings
+from propto.check.lines import Line
+from propto.check.runs import Run
+from propto.notes.syntax import Node
+from propto.reading.terms import is_density, names_in, subject_of, without_log
+
+_SMALLEST_LINE = 4
+"""In nodes. A shorter line is a small edit away from too many things."""
+_LONG_LINE = 18
+"""Two lines this long do not look alike by chance, however far apart they stand."""
+_INFERENCE = re.compile(
+    r"\b(thus|therefore|hence|so|then|giv|get|obtain|becom|substitut|simplif|rewrit|writ|follow"
+    r"|have|yield|proof|recall|again|find|arriv|see|lead|reduc|read|express|equal|is|are)",
+    re.I,
+)
+_CONTRAST = re.compile(
+    r"\b(if|case|instead|alternativ\w*|whereas|while|another|other|otherwise|unlike|versus|version"
+    r"|variant|modif\w+|but)\b",
+    re.I,
+)
+
+
+def _size(line: Line) -> int:
+    return sum(1 for _ in line.tree.walk())
+
+
+def _cancels(node: Node) -> bool:
+    if node.kind == "add":
+        return any(x.kind == "neg" and x[0] in node.children for x in node.children)
+    return node.kind == "div" and node[0] == node[1]
+
+
+@dataclass
+class Evidence:
+    run: Run
+    findings: Findings
+
+    def is_anchored(self, pair: Pair) -> bool:
+        return doubts.is_anchored(self.run.forms, pair)
+
+    def doubt(self, line: Line, other: Line, pair: Pair) -> Doubt | None:
+        run, anchored = self.run, self.is_anchored(pair)
+        found = doubts.doubt(run.forms, line, other, pair, self.findings.unexplained)
+        if found and found.firm:
+            return found
+        if not run.continues(line, other):
+            earlier = self.findings.line_of(other.side)
+            reason = f"it differs from line {earlier}, but may be a new definition"
+            return Doubt(reason, firm=not self._restates(line, other))
+        if other.is_head and subject_of(run.head) and not anchored:
+            return Doubt("it may give the symbol a new value", firm=True)
+        if pair.relation.varying is not None and not run.knows_variables:
+            return Doubt("it is not clear what ∝ varies")
+        if self.is_equation(other) and not anchored:
+            left, right = doubts.symbols_of(pair)
+            if (left != right and left | right) or self.is_solving:
+                return Doubt(doubts.NO_IDENTITY, firm=self.is_solving)
+        if self.findings.cites(line.side) and not anchored:
+            return Doubt("it rests on an equation that it cites")
+        return found
+
+    def is_equation(self, other: Line) -> bool:
+        named = without_log(self.run.head).kind in ("apply", "moment")
+        return other.is_head and not self.run.about_law and not named
+
+    @property
+    def is_solving(self) -> bool:
+        chain = self.run.chain
+        return bool(doubts.CONDITION.search(chain.before)) or self.findings.solving(chain)
+
+    def _restates(self, line: Line, other: Line) -> bool:
+        """Whether a second formula for the same head is meant to be the same quantity."""
+        run, chain, earlier = self.run, line.chain, other.chain
+        lead = re.split(r"[.!?]\s|\$\$", chain.before.rstrip(" .:\n"))[-1]
+        if chain.remark or earlier.remark or _CONTRAST.search(lead):
+            return False
+        long = min(_size(line), _size(other)) >= _LONG_LINE
+        if chain.section != earlier.section:
+            listed = {
+                x.section for x in run.scope.reading.threads.get(run.topic, ()) if len(x.sides) == 2
+            }
+            conditional = is_density(without_log(run.head)) and without_log(run.head)[1].children
+            return long and (len(listed) < 3 or bool(conditional))
+        derived = len(chain.sides) > 2 or chain.formula == earlier.formula
+        return long or (chain.display and (derived or bool(_INFERENCE.search(lead))))
+
+    def reach(self, line: Line, other: Line, pair: Pair) -> Reach | None:
+        """The boldest edit that would show a slip in spite of a doubt."""
+        if self.is_small(line, other, pair):
+            return None
+        if self.is_sandwiched(line, other) or any(map(_cancels, line.tree.walk())):
+            return Reach.SYMBOL
+        if not self.run.continues(line, other):
+            loose = other.side.relation == "\\propto" or subject_of(self.run.head)
+            return Reach.MARK if loose else Reach.FACTOR
+        return Reach.SYMBOL if self._has_stranger(line, other, pair) else Reach.FACTOR
+
+    def is_small(self, line: Line, other: Line, pair: Pair) -> bool:
+        if self.is_anchored(pair):
+            return sum(x.kind in ("symbol", "number") for x in line.tree.walk()) < 2
+        least = _SMALLEST_LINE if line.chain.display else 2 * _SMALLEST_LINE
+        return _size(line) < least or (
+            _size(other) < _SMALLEST_LINE
+            and (not other.is_head or other.tree.kind in ("number", "symbol"))
+        )
+
+    def _has_stranger(self, line: Line, other: Line, pair: Pair) -> bool:
+        """Whether it has a letter that the model, or the rest of the notes, knows nothing of."""
+        left, right = doubts.symbols_of(pair)
+        strangers = {x.name for x in left - right} & names_in(line.tree)
+        strangers -= {x.name.swapcase() for x in right}
+        if not strangers or any(len(name) > 1 for name in strangers) or len(left) < 3:
+            return False
+        if other.is_head and self.is_anchored(pair):
+            return len(strangers) == 1
+        return len(right) > 1 and all(map(self.findings.is_stray, strangers))
+
+    def is_sandwiched(self, line: Line, other: Line) -> bool:
+        """Whether the next line returns to the value that this one left."""
+        run = self.run
+        return other.chain is line.chain and any(
+            x.trees and run.agree(x, other) and not run.agree(x, line) for x in run.after(line)
+        )
+
+    def trusts_model(self) -> bool:
+        """Whether the model has borne out some other line, or is stated in full just here."""
+        run = self.run
+        declarations = run.scope.declarations.values()
+        if run.scope.model_name in self.findings.borne_out:
+            return True
+        if any(x.trees and run.agree(x, run.lines[0]) for x in run.lines[1:]):
+            return True
+        sections = {x.chain.section for x in run.scope.reading.ledger.declarations}
+        nearby = {x.chain.section for x in declarations} == {run.chain.section}
+        return (nearby or len(sections) == 1) and all(x.is_plain for x in declarations)

@@ -1,0 +1,41 @@
+"""What a lax author might mean by a line that is not strictly true."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from propto.check.agreement import Agreement, Relation
+from propto.check.lines import Line
+from propto.check.runs import Run
+from propto.reading.context import Mode
+from propto.reading.likelihoods import LIKELIHOODS
+from propto.reading.terms import is_density, without_log
+
+
+def excuse(run: Run, line: Line, other: Line) -> Agreement | None:
+    """An agreement in a laxer sense, which is named among its assumptions."""
+    for relation, words in _laxer(run, line, other):
+        if agreement := run.comparer.agree(line, other, relation):
+            return replace(agreement, assumptions=(*agreement.assumptions, *filter(None, [words])))
+    return None
+
+
+def _laxer(run: Run, line: Line, other: Line) -> Iterator[tuple[Relation, str]]:
+    first, *rest = run.relations(line, other) or [Relation(())]
+    for relation in rest:
+        varying = relation.varying or ()
+        narrowed = varying != first.varying and varying != run.forms.targets
+        yield relation, f"∝ varies only {', '.join(map(repr, varying))}" * narrowed
+    if first != Relation():
+        return
+    core = without_log(run.head)
+    origins = run.forms.origins(*run.forms.of(line, Mode("stated")), *run.forms.of(other, Mode()))
+    likelihood = core.value in LIKELIHOODS or (
+        run.in_logs and is_density(core) and run.scope.speaks_of("up to|constant")
+    )
+    for varying in run.forms.variables(Mode())[:1]:
+        if line.loose or likelihood or any(x.kind == "loose" for x in origins):
+            yield Relation(varying, run.in_logs), "a constant is left out"
+        elif other.is_head and is_density(run.head) and not run.agree(line, other).differs:
+            yield Relation(varying), "its constant, which could not be checked, is right"
