@@ -1,4 +1,4 @@
-"""python -m benchmarks.montecarlo [alarms] [densities] [power] [slips] [mutants]; all by default."""
+"""python -m benchmarks.montecarlo [alarms] [densities] [power] [slips] [mutants], or all."""
 
 import importlib
 import sys

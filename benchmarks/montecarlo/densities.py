@@ -53,7 +53,7 @@ def caught(case, errors, seed=0):
 
 def smallest(case, direction):
     """Caught under every seed."""
-    errors = (10.0**-k for k in range(11, 0, -1))
+    errors = (10.0**-k for k in range(14, 0, -1))
     return next(x for x in errors if all(caught(case, x * direction, k) for k in range(SEEDS)))
 
 

@@ -175,6 +175,29 @@ def test_a_prior_with_its_mass_at_the_ends():
     assert_invariant(haldane, sweep, vectorized=True, draws=2000)
 
 
+def test_a_rejected_proposal_may_return_nothing():
+    def sweep(rng, y, sigma2, n):
+        return {"mu": rng.normal(y.mean(), (sigma2 / n) ** 0.5)} if rng.random() < 0.3 else {}
+
+    assert_invariant(model("flat"), sweep, draws=2000)
+
+
+def test_a_time_series_is_drawn_in_order():
+    text = r"For $t = 1, \dots, T$: $y_t \sim N(\rho y_{t-1}, 1)$, $\rho \sim N(0, 1/4)$."
+    series = propto.read_model(text, ["y"])
+
+    def sweep(prior):
+        def step(rng, y, y_0):
+            lagged = np.insert(y[:, :-1], 0, y_0, axis=1)
+            precision = prior + (lagged**2).sum(1)
+            return rng.normal((lagged * y).sum(1) / precision, precision**-0.5)
+
+        return step
+
+    assert_invariant(series, sweep(4), vectorized=True, draws=4000)
+    assert failure(assert_invariant, series, sweep(2), vectorized=True).verdict == "wrong"
+
+
 def skips_the_last(rng, theta, y, t, beta):
     theta[:-1] = (rng.gamma(1.8 + y) / (beta + t))[:-1]
     return {"theta": theta}

@@ -16,6 +16,7 @@ from propto.model.model import Bound, Model, Variable
 from propto.montecarlo.betting import Array
 from propto.montecarlo.scales import State
 from propto.testing.calling import length
+from propto.testing.chains import is_circular, time_axis
 from propto.testing.layout import for_evaluator, for_user, names_of, over_plates
 from propto.testing.regime import Kernel, Regime
 from propto.testing.results import Finding, Verdict
@@ -37,6 +38,7 @@ class Forward(Regime):
         self.variables = tuple(self.symbols)
         self.observed = tuple(key for key, x in self.symbols.items() if x in model.observed)
         self.log_factors = self._log_factors
+        self._time_axes = {x: k for x in model.variables if (k := time_axis(x)) is not None}
 
     def world(self, state: State) -> World:
         values = {self.symbols[x]: for_evaluator(self.symbols[x], state[x]) for x in state}
@@ -58,8 +60,21 @@ class Forward(Regime):
         with np.errstate(all="ignore"):
             for variable in self.model.variables:
                 if variable.symbol not in world.drawn:
-                    world.drawn[variable.symbol] = self._draw(variable, rng, world)
+                    draw = self._draw_in_order if variable in self._time_axes else self._draw
+                    world.drawn[variable.symbol] = draw(variable, rng, world)
             return {name: for_user(x, world.drawn[x]) for name, x in self.symbols.items()}
+
+    def _draw_in_order(self, variable: Variable, rng: np.random.Generator, world: World) -> Array:
+        """Each round draws every member given the last round's, and settles one more of them."""
+        symbol = variable.symbol
+        sizes = (*symbol.plates, *(() if symbol.is_scalar else symbol.shape))
+        values: Array = np.ones((world.points, *(dimension(size, world.frame) for size in sizes)))
+        axis = 1 + self._time_axes[variable]
+        for time in range(values.shape[axis]):
+            so_far = World.given({**world.drawn, symbol: values}, world.points)
+            now = (*[slice(None)] * axis, time)
+            values[now] = self._draw(variable, rng, so_far)[now]
+        return values
 
     def _draw(self, variable: Variable, rng: np.random.Generator, world: World) -> Array:
         def values(node: Expr) -> Array:
@@ -174,8 +189,11 @@ class Forward(Regime):
 
     @cached_property
     def matrix_entries(self) -> int:
-        """The size of the largest matrix that has to be formed for each draw."""
+        """The size of the largest matrix, or series of rounds, that is formed for each draw."""
         frame, random, largest = World.given(self.fixed).frame, set(self.symbols.values()), 1
+        for variable, axis in self._time_axes.items():
+            rounds = dimension(variable.symbol.plates[axis], frame)
+            largest = max(largest, rounds * self.entries(variable.symbol))
         for variable in self.model.variables:
             for parameter in variable.law.parameters:
                 matrix = parameter
@@ -197,19 +215,13 @@ class Undrawable(Forward):
     drawable = False
 
     def _complete(self, rng: np.random.Generator, world: World) -> State:
-        recursive = [name for name, x in self.symbols.items() if refers_to_itself(self.model[x])]
+        recursive = [name for name, x in self.symbols.items() if is_circular(self.model[x])]
         summary = (
-            f"the law of {recursive[0]} refers to other members of {recursive[0]}"
+            f"the law of {recursive[0]} refers to later members of {recursive[0]}"
             if recursive
             else "no constants were found at which the model's draws are finite and valid"
         )
         raise Finding(Verdict.INCONCLUSIVE, summary, "give the model as a Simulator")
-
-
-def refers_to_itself(variable: Variable) -> bool:
-    law = variable.law
-    used = (variable.symbol in parameter.free_symbols for parameter in law.parameters)
-    return law.family.draw is not None and any(used)
 
 
 def _symbols_in(bound: Bound) -> set[Symbol]:

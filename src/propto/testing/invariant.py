@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -44,7 +44,9 @@ def assert_invariant(
 
     def check() -> Result:
         rng = np.random.default_rng(plan.seed)
-        trials = [_Trial(x, Sweep(x, sweep, plan.vectorized), rng) for x in plan.regimes(model)]
+        trials = list(_trials(plan.regimes(model), sweep, plan.vectorized, rng))
+        if not trials:
+            raise Finding(Verdict.STUCK, f"{name_of(sweep)} updates nothing")
         result, telling, suspect = monte_carlo([x.experiment for x in trials], plan.budget, rng)
         trial = trials[telling]
         if result.verdict is Verdict.HOLDS:
@@ -59,14 +61,24 @@ def assert_invariant(
     return assertion(f"{name_of(sweep)} leaves the posterior invariant", plan.seed, check)
 
 
+def _trials(
+    regimes: list[Regime], function: Callable[..., Any], vectorized: bool, rng: np.random.Generator
+) -> Iterator[_Trial]:
+    """One for each regime in which the sampler updates anything."""
+    for regime in regimes:
+        sweep, pilot = Sweep(regime, function, vectorized), regime.draws(rng, _PILOT)
+        # Enough calls for a random scan to visit each variable, and no size of the model's.
+        if updated := tuple(sweep(part(pilot, slice(97)), rng)):
+            yield _Trial(regime, sweep, pilot, updated)
+
+
 class _Trial:
     """A sampler in one regime, with a tally of what it has moved."""
 
-    def __init__(self, regime: Regime, sweep: Sweep, rng: np.random.Generator) -> None:
-        self.regime, self.sweep = regime, sweep
-        pilot = regime.draws(rng, _PILOT)
-        # Enough calls for a random scan to visit each variable.
-        self.updated = tuple(self.sweep(part(pilot, slice(97)), rng))
+    def __init__(
+        self, regime: Regime, sweep: Sweep, pilot: State, updated: tuple[str, ...]
+    ) -> None:
+        self.regime, self.sweep, self.updated = regime, sweep, updated
         self.statistics = Statistics(pilot, self.updated, regime.log_factors)
         self.varies = {name: np.ptp(as_rows(pilot[name]), axis=1) > 0 for name in self.updated}
         self.moves = {name: np.zeros(pilot[name].shape[1:], int) for name in self.updated}
@@ -88,7 +100,7 @@ class _Trial:
         return self.statistics.changes(before, after, lost)
 
     def _return_to_window(self, state: dict[str, Array], rng: np.random.Generator) -> Array:
-        state.update({name: state[name].copy() for name in self.updated})
+        state.update({name: values.copy() for name, values in state.items()})
         away = np.flatnonzero(~self.regime.inside_window(state))
         spare = _MOST_WORK * length(state)
         for step in range(_MOST_RETURNS):

@@ -83,7 +83,11 @@ def _amount(feature: Feature, change: float) -> str:
 def percent(share: float) -> str:
     if share < 1e-4:
         return f"{share:.1e} of its size"
-    return f"{float(f'{100 * share:.2g}'):g}%" if share < 0.5 else f"a factor of {1 + share:.2g}"
+    return f"{_rounded(100 * share)}%" if share < 0.5 else f"a factor of {_rounded(1 + share)}"
+
+
+def _rounded(number: float) -> str:
+    return f"{float(f'{number:.2g}'):g}"
 
 
 def _faults(estimates: list[Estimate]) -> dict[tuple[str, str], str]:

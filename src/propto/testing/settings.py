@@ -16,7 +16,8 @@ from propto.expr.nodes import Domain, Symbol
 from propto.model.model import Bound, Model
 from propto.montecarlo.betting import Array
 from propto.montecarlo.scales import Scale, State
-from propto.testing.forward import Forward, Undrawable, refers_to_itself
+from propto.testing.chains import is_circular
+from propto.testing.forward import Forward, Undrawable
 from propto.testing.results import Finding
 from propto.testing.window import Windowed
 from propto.verify.evaluate import dimension
@@ -94,7 +95,7 @@ class Settings:
 
     def _ways_to_draw(self, fixed: Fixed) -> Iterator[Callable[[Model, str, Fixed], Forward]]:
         """The model as it is, then with ever narrower windows on its vague priors."""
-        if any(map(refers_to_itself, self._model.variables)):
+        if any(map(is_circular, self._model.variables)):
             return
         roots = [
             x for x in self._model.unknowns if x.law.family.draw and not x.parents & self._random

@@ -26,8 +26,6 @@ class Sweep:
         found = self.function.over(state, {**self._regime.constants, "rng": rng}, self.vectorized)
         results = [self._by_name(x) for x in ([found] if self.vectorized else found)]
         names = dict.fromkeys(name for result in results for name in result)
-        if not names:
-            raise Finding(Verdict.STUCK, f"{self.function.name} updates nothing")
         updates = {name: self._gathered(name, results, state) for name in names}
         self._require_support(state, updates)
         return {name: _like(state[name], values) for name, values in updates.items()}
