@@ -6,6 +6,7 @@ import pytest
 
 import propto.checking
 from propto.cli.watch import watch_notes
+from propto.cli.workers import Task, check_all
 
 RIGHT = "$$(a + b)^2 = a^2 + 2ab + b^2$$\n"
 UNDECIDED = RIGHT + r"$$\frac{1}{2} = \frac{x$$"
@@ -92,13 +93,22 @@ def test_colour(run, write, monkeypatch):
     assert "\x1b" not in run("check").stdout
 
 
-def test_watch_checks_what_changed(write):
-    write("a.md", ""), write("b.md", "")
-    rounds = iter("12")
-    watcher = watch_notes(lambda: ["a.md", "b.md"], lambda paths: [next(rounds)] * len(paths))
-    assert next(watcher) == ["1", "1"]
+def test_watch_follows_notes_and_their_macros(write):
+    write("a.tex", r"\input{m.sty} $$(a + b)^2 = a^2 + \two ab + b^2$$"), write("b.md", RIGHT)
+    write("m.sty", r"\def\two{2}")
+    checked = []
+
+    def check(paths):
+        checked.append(paths)
+        return check_all(paths, Task(seed=0), jobs=1)
+
+    watcher = watch_notes(lambda: ["a.tex", "b.md"], check)
+    assert [len(x.report.findings) for x in next(watcher)] == [0, 0]
+    write("m.sty", r"\def\two{-2}")
+    assert [len(x.report.findings) for x in next(watcher)] == [1, 0]
     write("b.md", "saved")
-    assert next(watcher) == ["1", "2"]
+    assert next(watcher)[1].report.steps == ()
+    assert checked == [["a.tex", "b.md"], ["a.tex"], ["b.md"]]
 
 
 def test_reports_display_in_python(example):

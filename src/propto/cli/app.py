@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import io
-import os
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
 from propto import __version__
-from propto.cli import console
+from propto.cli import console, process
 from propto.cli.build import build
 from propto.cli.check import check
 from propto.cli.derive import derive
@@ -23,7 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (check, derive, build, init):
-    app.command()(command)
+    app.command(short_help=command.__doc__)(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -43,8 +43,8 @@ def propto(
 
 
 def main() -> None:
-    # The matrices are tiny: BLAS threads would only spin, and fight with the worker processes.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    process.tune()
+    signal.signal(signal.SIGINT, process.stop_once)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -23,9 +23,12 @@ def check(
     strict: Annotated[bool | None, Option(help="Fail on unchecked claims too.")] = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="List every step.")] = False,
     watch: Annotated[bool, Option("--watch", "-w", help="Check again on each save.")] = False,
-    seed: Annotated[int | None, Option(min=0, help="For the random points.  [default: 0]")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="For the random points.  [default: 0]")
+    ] = None,
     jobs: Annotated[
-        int | None, Option("--jobs", "-j", min=1, help="Processes.  [default: one a core]")
+        int | None,
+        Option("--jobs", "-j", min=1, metavar="N", help="Processes.  [default: one a core]"),
     ] = None,
     force_exclude: Annotated[
         bool, Option("--force-exclude", help="Apply the exclude setting to named files too.")

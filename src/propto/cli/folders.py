@@ -5,23 +5,25 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from propto.cli.settings import Settings
 from propto.notes.document import UnreadableError
 from propto.notes.files import FORMATS, read_file
 from propto.notes.sources import project_root
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
 _RENDERED = ("node_modules", "site-packages", "renv", "_site", "_book", "_build", "_freeze")
 
-_Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
+_Rules = tuple[tuple[Path, "GitIgnoreSpec"], ...]
 """Patterns with the folder that they are relative to, the outermost first."""
 
 
 def find_notes(paths: Sequence[str], settings: Settings, force_exclude: bool) -> list[str]:
     """Named files are kept as given, and so is a folder without notes, to be reported."""
-    excluded = ((settings.folder, _patterns(settings.exclude)),)
+    excluded = _rules(settings.folder, settings.exclude)
     found: list[str] = []
     for path in paths:
         if os.path.isdir(path):
@@ -58,25 +60,29 @@ def _walk(shown: Path, real: Path, root: Path, rules: _Rules, excluded: _Rules) 
 
 def _gitignore(folder: Path) -> _Rules:
     try:
-        return ((folder, _patterns(read_file(folder / ".gitignore").text.splitlines())),)
+        return _rules(folder, read_file(folder / ".gitignore").text.splitlines())
     except UnreadableError:
         return ()
 
 
-def _patterns(lines: Sequence[str]) -> GitIgnoreSpec:
+def _rules(folder: Path, lines: Sequence[str]) -> _Rules:
     """As in git, a line that is no valid pattern matches nothing."""
+    if not lines:
+        return ()
+    from pathspec import GitIgnoreSpec
+
     spec = GitIgnoreSpec([])
     for line in lines:
         try:
             spec += GitIgnoreSpec.from_lines([line])
         except ValueError:
             continue
-    return spec
+    return ((folder, spec),)
 
 
 def _ignores(rules: _Rules, path: Path, is_folder: bool) -> bool:
     for folder, spec in reversed(rules):
-        if len(spec) and path.is_relative_to(folder):
+        if path.is_relative_to(folder):
             match = spec.check_file(path.relative_to(folder).as_posix() + "/" * is_folder)
             if match.include is not None:
                 return match.include

@@ -5,29 +5,42 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from propto.cli.workers import Outcome
 
 _PAUSE = 0.3
 
+_Stamp = tuple[int, int] | None
+
 
 def watch_notes(
     find: Callable[[], list[str]], check: Callable[[list[str]], list[Outcome]]
 ) -> Iterator[list[Outcome]]:
-    """The outcomes for all the files, at first and after each change."""
-    stamps: dict[str, tuple[int, int] | None] = {}
+    """The outcomes for all the files, at first and after each change to them or their macros."""
+    stamps: dict[str, dict[Path, _Stamp]] = {}
     outcomes: dict[str, Outcome] = {}
     while True:
-        current = {path: _stamp(path) for path in find()}
-        if current != stamps:
-            changed = [path for path, stamp in current.items() if stamps.get(path, ()) != stamp]
+        paths = find()
+        changed = [path for path in paths if path not in stamps or _is_stale(stamps[path])]
+        if changed or list(outcomes) != paths:
+            # Stamped before the check, so that a save during it is not missed.
+            stamps |= {path: {Path(path): _stamp(Path(path))} for path in changed}
             outcomes |= zip(changed, check(changed), strict=True)
-            stamps = current
-            yield [outcomes[path] for path in current]
+            for path in changed:
+                document = outcomes[path].report.document
+                stamps[path] |= {x: _stamp(x) for x in (document.included if document else ())}
+            outcomes = {path: outcomes[path] for path in paths}
+            stamps = {path: stamps[path] for path in paths}
+            yield list(outcomes.values())
         time.sleep(_PAUSE)
 
 
-def _stamp(path: str) -> tuple[int, int] | None:
+def _is_stale(stamps: dict[Path, _Stamp]) -> bool:
+    return any(_stamp(path) != stamp for path, stamp in stamps.items())
+
+
+def _stamp(path: Path) -> _Stamp:
     try:
         status = os.stat(path)
     except OSError:

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from propto.check.results import FileReport
-from propto.cli import console
+from propto.cli import console, process
 from propto.notes.document import Heading, UnreadableError
 
-_BYTES_WORTH_WORKERS = 100_000
+_BYTES_WORTH_WORKERS = 10_000
 """Less than this is checked before a second process has started."""
 
 
@@ -56,7 +56,9 @@ def _in_parallel(paths: list[str], task: Task, jobs: int | None) -> Iterator[Out
     run = Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
     left = dict.fromkeys(paths)
     try:
-        for outcome in run(delayed(_check_in)(os.getcwd(), path, task) for path in paths):
+        with process.deaf_children():
+            outcomes = run(delayed(_check_in)(os.getcwd(), path, task) for path in paths)
+        for outcome in outcomes:
             del left[outcome.report.path]
             yield outcome
     except BrokenExecutor:
@@ -65,6 +67,7 @@ def _in_parallel(paths: list[str], task: Task, jobs: int | None) -> Iterator[Out
 
 
 def _check_in(folder: str, path: str, task: Task) -> Outcome:
+    process.tune()
     os.chdir(folder)  # joblib reuses its workers, which keep the folder that they started in.
     return _check_one(path, task)
 

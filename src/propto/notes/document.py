@@ -6,6 +6,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 
@@ -87,6 +88,8 @@ class Document:
     parts: tuple[Part, ...]
     cells: tuple[tuple[int, int], ...] = ()
     """For a notebook, the offset at which each Markdown cell starts, and its number."""
+    included: tuple[Path, ...] = ()
+    """The other files that were read for their macros."""
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -39,4 +39,5 @@ def parse_document(text: str, format: str = "markdown", path: Path | None = None
         cells.append((start, number))
         scanner.scan(start, start + len(source))
         start += len(source) + len(BETWEEN_CELLS)
-    return Document(text, tuple(scanner.parts), tuple(cells) if format == "notebook" else ())
+    numbered = tuple(cells) if format == "notebook" else ()
+    return Document(text, tuple(scanner.parts), numbered, sources.included)

@@ -64,6 +64,10 @@ class Sources:
         self._reached = False
         """Whether a parent file has come to the point at which it includes the document."""
 
+    @property
+    def included(self) -> tuple[Path, ...]:
+        return tuple(sorted(path for path in self._seen if path and path != self._path))
+
     def inherit(self, text: str) -> None:
         """Reads what the document's tool would read before it."""
         if self._path is None or self._root is None:

@@ -67,7 +67,7 @@ def remarks(step: Step, with_repair: bool = True) -> list[str]:
         *(f"assumed: {assumption}" for assumption in step.assumptions),
         *step.notes,
         with_repair and step.repair and f"repair: {step.repair.summary}",
-        step.hint and f"hint: {step.hint}",
+        step.hint and f"a comment would settle it: {step.hint}",
     ]
     return [line for line in lines if isinstance(line, str) and line]
 

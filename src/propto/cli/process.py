@@ -1,0 +1,34 @@
+"""How the command's own process and its workers are set up."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""Trees hold no cycles, so collecting after Python's usual 700 only costs time."""
+
+
+def tune() -> None:
+    # The matrices are tiny: BLAS threads would only spin, and fight with the worker processes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
+def stop_once(*_: object) -> None:
+    """Handles Ctrl-C so that a second one cannot break into the tidying up."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+@contextmanager
+def deaf_children() -> Iterator[None]:
+    """Processes started here ignore Ctrl-C, and leave it to their parent to stop them."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
