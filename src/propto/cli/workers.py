@@ -53,7 +53,7 @@ def _in_parallel(paths: list[str], task: Task, jobs: int | None) -> Iterator[Out
     from joblib import Parallel, cpu_count, delayed
 
     workers = min(jobs or cpu_count(), len(paths))
-    run = Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
+    run = Parallel(workers, return_as="generator_unordered", batch_size=1)
     left = dict.fromkeys(paths)
     try:
         with process.deaf_children():
