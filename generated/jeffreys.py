@@ -105,7 +105,7 @@ def jeffreys_beta_given_phi(
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
     return JeffreysBetaGivenPhiResult(
@@ -133,7 +133,7 @@ def jeffreys_phi(*, Y: ArrayLike, X: ArrayLike) -> JeffreysPhiResult:
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     return JeffreysPhiResult(shape=float(n / 2), rate=float(SSE / 2))
 
@@ -160,7 +160,7 @@ def jeffreys_beta(*, X: ArrayLike, Y: ArrayLike) -> JeffreysBetaResult:
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
     return JeffreysBetaResult(
@@ -210,11 +210,11 @@ def independent_beta_given_phi(
     n = sizes["n"][0]
     p = sizes["p"][0]
     require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
-    require(0 < n - p, "this result needs n - p > 0; check n, p")
+    require(n - p > 0, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
     return IndependentBetaGivenPhiResult(
@@ -240,11 +240,11 @@ def independent_phi(*, Y: ArrayLike, X: ArrayLike) -> IndependentPhiResult:
     n = sizes["n"][0]
     p = sizes["p"][0]
     require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
-    require(0 < n - p, "this result needs n - p > 0; check n, p")
+    require(n - p > 0, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     return IndependentPhiResult(shape=float((n - p) / 2), rate=float(SSE / 2))
 
@@ -268,11 +268,11 @@ def independent_beta(*, X: ArrayLike, Y: ArrayLike) -> IndependentBetaResult:
     n = sizes["n"][0]
     p = sizes["p"][0]
     require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
-    require(0 < n - p, "this result needs n - p > 0; check n, p")
+    require(n - p > 0, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
     return IndependentBetaResult(
@@ -306,11 +306,11 @@ def independent_predictive(
     p = sizes["p"][0]
     n = sizes["n"][0]
     require(has_full_rank(X), "this result needs X^\\top X positive definite; check X")
-    require(0 < n - p, "this result needs n - p > 0; check n, p")
+    require(n - p > 0, "this result needs n - p > 0; check n, p")
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(1e-28 * squared_length(Y) < SSE, "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
     whitened = solve_transposed(root, X_star.T)
@@ -344,7 +344,7 @@ def checked(
         known, reason = axis, ""
         if isinstance(axis, str) and sizes is not None:
             known, source = sizes.setdefault(axis, (length, name))
-            reason = f" with {axis} = {known}, as in {source}"
+            reason = f" with {axis} = {known}" + (f", as in {source}" if source != axis else "")
         require(length == known, f"{name} must {wanted}{reason}, but its shape is {array.shape}")
     require(np.isfinite(array), f"{name} holds a NaN, a masked or an infinite value")
     require(in_domain(np.asarray(array), domain), f"{name} must be {domain}")

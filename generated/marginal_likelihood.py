@@ -110,7 +110,7 @@ def checked(
         known, reason = axis, ""
         if isinstance(axis, str) and sizes is not None:
             known, source = sizes.setdefault(axis, (length, name))
-            reason = f" with {axis} = {known}, as in {source}"
+            reason = f" with {axis} = {known}" + (f", as in {source}" if source != axis else "")
         require(length == known, f"{name} must {wanted}{reason}, but its shape is {array.shape}")
     require(np.isfinite(array), f"{name} holds a NaN, a masked or an infinite value")
     require(in_domain(np.asarray(array), domain), f"{name} must be {domain}")

@@ -44,7 +44,7 @@ def mixture_weights(
     n = sizes["n"][0]
 
     nu_n = nu + n
-    log_2_1_1 = np.log(2)
+    log_2 = np.log(2)
     Phi_root = upper_root(Phi)
     Xt_X = X.T @ X
     Phi_n = Phi + Xt_X
@@ -61,36 +61,14 @@ def mixture_weights(
     u = np.exp(
         np.log(w)
         + special.gammaln(nu_n / 2)
-        + (nu_n - nu) * log_2_1_1 / 2
+        + (nu_n - nu) * log_2 / 2
         + nu * np.log(SS) / 2
         + log_det_of_square(Phi_root) / 2
         - log_det_of_square(Phi_n_root) / 2
         - nu_n * np.log(SS_n) / 2
         - special.gammaln(nu / 2)
     )
-    nu_n_2 = nu + n
-    Phi_root_2 = upper_root(Phi)
-    Phi_n_2 = Phi + Xt_X
-    Phi_n_root_2 = upper_root(Phi_n_2)
-    b_n_2 = solve(Phi_n_root_2, solve_transposed(Phi_n_root_2, matvec(Phi, b) + Xt_Y))
-    b_n_minus_b_2 = b_n_2 - b
-    Y_minus_X_b_n_2 = Y - b_n_2 @ X.T
-    SS_n_2 = (
-        SS
-        + np.vecdot(matvec(Phi, b_n_minus_b_2), b_n_minus_b_2)
-        + np.vecdot(Y_minus_X_b_n_2, Y_minus_X_b_n_2)
-    )
-    u_2 = np.exp(
-        np.log(w)
-        + special.gammaln(nu_n_2 / 2)
-        + (nu_n_2 - nu) * log_2_1_1 / 2
-        + nu * np.log(SS) / 2
-        + log_det_of_square(Phi_root_2) / 2
-        - log_det_of_square(Phi_n_root_2) / 2
-        - nu_n_2 * np.log(SS_n_2) / 2
-        - special.gammaln(nu / 2)
-    )
-    return u / u_2.sum()
+    return u / u.sum()
 
 
 class ZellnerSiowPriorResult(NamedTuple):
@@ -176,7 +154,7 @@ def checked(
         known, reason = axis, ""
         if isinstance(axis, str) and sizes is not None:
             known, source = sizes.setdefault(axis, (length, name))
-            reason = f" with {axis} = {known}, as in {source}"
+            reason = f" with {axis} = {known}" + (f", as in {source}" if source != axis else "")
         require(length == known, f"{name} must {wanted}{reason}, but its shape is {array.shape}")
     require(np.isfinite(array), f"{name} holds a NaN, a masked or an infinite value")
     require(in_domain(np.asarray(array), domain), f"{name} must be {domain}")

@@ -49,18 +49,16 @@ def log_joint(
 
     sum_N = N.sum()
     sum_sum_y = y.sum(axis=1).sum()
-    gammaln_N_plus_1_1_1 = special.gammaln(N + 1)
+    gammaln_N_plus_1 = special.gammaln(N + 1)
     return float(
         alpha_lambda * np.log(beta_lambda)
         + np.log(lambda_) * (alpha_lambda + sum_N - 1)
         + np.log(p) * (alpha_p + sum_sum_y - 1)
         + np.log1p(-p) * (beta_p + J * sum_N - sum_sum_y - 1)
         + (
-            gammaln_N_plus_1_1_1[:, None]
-            - special.gammaln(y + 1)
-            - special.gammaln(N[:, None] - y + 1)
+            gammaln_N_plus_1[:, None] - special.gammaln(y + 1) - special.gammaln(N[:, None] - y + 1)
         ).sum(axis=1).sum()
-        - gammaln_N_plus_1_1_1.sum()
+        - gammaln_N_plus_1.sum()
         - special.betaln(alpha_p, beta_p)
         - special.gammaln(alpha_lambda)
         - beta_lambda * lambda_
@@ -137,13 +135,13 @@ def N_log_kernel(*, N: ArrayLike, lambda_: float, p: float, y: ArrayLike) -> Arr
     y = checked("y", y, "a non-negative integer", ("n", "J"), sizes)
     J = sizes["J"][0]
 
-    gammaln_N_plus_1_1_1 = special.gammaln(N + 1)
+    gammaln_N_plus_1 = special.gammaln(N + 1)
     return (
-        J * gammaln_N_plus_1_1_1
+        J * gammaln_N_plus_1
         + N * np.log(lambda_)
         + np.log1p(-p) * (J * N - y.sum(axis=1))
         - special.gammaln(N[:, None] - y + 1).sum(axis=1)
-        - gammaln_N_plus_1_1_1
+        - gammaln_N_plus_1
     )
 
 
@@ -216,7 +214,7 @@ def checked(
         known, reason = axis, ""
         if isinstance(axis, str) and sizes is not None:
             known, source = sizes.setdefault(axis, (length, name))
-            reason = f" with {axis} = {known}, as in {source}"
+            reason = f" with {axis} = {known}" + (f", as in {source}" if source != axis else "")
         require(length == known, f"{name} must {wanted}{reason}, but its shape is {array.shape}")
     require(np.isfinite(array), f"{name} holds a NaN, a masked or an infinite value")
     require(in_domain(np.asarray(array), domain), f"{name} must be {domain}")

@@ -37,7 +37,9 @@ def test_assumptions_come_first():
 
 def test_propriety_is_stated_or_said_to_be_open():
     assert "n - p > 0" in render(MODELS["reference"][0], "text")
-    assert "not shown to be proper" in " ".join(render(MODELS["crossed"][0], "text").split())
+    assert "at least that the data determine μ" in " ".join(
+        render(MODELS["crossed"][0], "text").split()
+    )
 
 
 def test_a_model_without_unknowns_is_refused():

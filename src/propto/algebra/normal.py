@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import reduce
 
 from propto.algebra import rules
+from propto.algebra.indices import without_delta
 from propto.algebra.keys import key
 from propto.algebra.signs import is_binary
 from propto.algebra.terms import (
@@ -23,7 +24,6 @@ from propto.algebra.terms import (
     cancel,
     combine,
     flip,
-    replace_part,
     scale,
     split_words,
     summed,
@@ -33,7 +33,7 @@ from propto.algebra.terms import (
 from propto.expr import nodes as n
 from propto.expr.build import multiply_all
 from propto.expr.nodes import ONE, ZERO, Domain, Expr, Symbol
-from propto.expr.traverse import map_children, substitute
+from propto.expr.traverse import map_children
 
 MOST_PRODUCTS = 60_000
 """Of two terms, in one normal form."""
@@ -185,7 +185,7 @@ class Normaliser:
 
     def settle(self, term: Term) -> Form:
         """Carry out the sums that can be done, and open a bracket that stands alone."""
-        simpler = self._without_delta(term) or _without_idle_sum(term)
+        simpler = without_delta(term) or _without_idle_sum(term)
         if simpler is None and self._needs_opening(term):
             simpler = term.monomial
         return (term,) if simpler is None else scale(self.form(simpler), term.coefficient)
@@ -198,24 +198,6 @@ class Normaliser:
             for base, exponent in term.powers
         )
 
-    def _without_delta(self, term: Term) -> Expr | None:
-        """Σ_i 1(i = e) f(i) = f(e), and 1(z = k) f(z) = 1(z = k) f(k)."""
-        for at, (delta, exponent) in enumerate(term.powers):
-            if not (isinstance(delta, n.Indicator) and delta.relation == "=" and exponent == ONE):
-                continue
-            rest = replace(term, powers=term.powers[:at] + term.powers[at + 1 :]).summand
-            if key(delta.left) == key(delta.right):
-                return summed(term.ranges, rest)
-            for one, other in ((delta.right, delta.left), (delta.left, delta.right)):
-                for span in term.ranges:
-                    if span.variable == one and _runs_over(span, other):
-                        others = [x for x in term.ranges if x is not span]
-                        return summed(others, substitute(rest, {span.variable: other}))
-                labelled = isinstance(one, n.Indexed) and isinstance(other, Symbol)
-                if labelled and (fixed := replace_part(rest, one, other)) != rest:
-                    return summed(term.ranges, delta * fixed)
-        return None
-
 
 def _is_unit(factor: Expr) -> bool:
     return unit_position(untransposed(factor)) is not None
@@ -226,18 +208,6 @@ def _is_plate(node: n.Sum) -> bool:
     limits = node.lower.free_symbols | node.upper.free_symbols
     sized = all(x.domain is Domain.SIZE and not x.plates for x in limits)
     return sized and n.INFINITY not in (node.upper, *node.lower.children)
-
-
-def _runs_over(span: Range, value: Expr) -> bool:
-    """Whether the index is sure to take this value exactly once."""
-    symbol = value.base if isinstance(value, n.Indexed) else value
-    return (
-        isinstance(symbol, Symbol)
-        and symbol.levels is not None
-        and span.variable not in value.free_symbols
-        and span.lower == ONE
-        and n.same_size(symbol.levels, span.upper)
-    )
 
 
 def _without_idle_sum(term: Term) -> Expr | None:

@@ -9,11 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from operator import eq, le, lt, ne
 from typing import TYPE_CHECKING, Any
 
-from propto.algebra.keys import key
-from propto.algebra.signs import is_integer, is_positive, sign
+from propto.algebra.indices import decided
+from propto.algebra.signs import is_binary, is_integer, is_positive, sign
 from propto.algebra.terms import (
     E,
     Form,
@@ -33,7 +32,7 @@ from propto.algebra.terms import (
 )
 from propto.expr import nodes as n
 from propto.expr.build import exp, factorial, index, log, log_gamma, multiply_all
-from propto.expr.nodes import ONE, Expr
+from propto.expr.nodes import ONE, ZERO, Expr
 from propto.expr.traverse import fresh, substitute
 
 if TYPE_CHECKING:
@@ -164,12 +163,13 @@ def _product(node: n.Product, algebra: Normaliser) -> Form | None:
 
 
 def _indicator(node: n.Indicator, algebra: Normaliser) -> Form | None:
-    left, right = algebra.argument(node.left), algebra.argument(node.right)
-    if isinstance(left, n.Number) and isinstance(right, n.Number):
-        truth = {"=": eq, "!=": ne, "<": lt, "<=": le}[node.relation](left.value, right.value)
-        return (Term(),) if truth else ()
-    if key(left) == key(right):
-        return (Term(),) * (node.relation in ("=", "<="))
+    """It may be settled by the ranges of indices; and 1(z = 1) = z, if z is 0 or 1."""
+    truth = decided(node.relation, algebra.inner.form(node.right - node.left))
+    if truth is not None:
+        return (Term(),) * truth
+    if node.relation in ("=", "!=") and is_binary(node.left) and node.right in (ZERO, ONE):
+        on = (node.right == ONE) == (node.relation == "=")
+        return algebra.form(node.left if on else 1 - node.left)
     return None
 
 

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from itertools import takewhile
 
 from propto.algebra.kernels import as_product, flat_product, involving, log_terms
 from propto.algebra.keys import key
-from propto.algebra.present import factored, times
+from propto.algebra.present import factored, simplify, times
 from propto.algebra.signs import is_binary
 from propto.algebra.terms import Form, content
 from propto.derive.members import occurrences
 from propto.derive.results import Step
 from propto.expr import nodes as n
-from propto.expr.build import exp, multiply_all
+from propto.expr.build import exp, multiply_all, sum_over
+from propto.expr.comparisons import limits_of
 from propto.expr.nodes import ONE, Expr, Named, Symbol
 from propto.expr.traverse import fresh, substitute, transform, walk
 from propto.families.family import Law
 from propto.model.model import Bound, Model, Variable
-from propto.model.statements import event_latex, random_parents
+from propto.model.statements import Case, cases_of, event_latex, random_parents
 
 EVERYTHING_ELSE = Symbol(r"\cdot")
 
@@ -46,24 +49,46 @@ def same_definition(one: Named, other: Named) -> bool:
 
 def factor_of(model: Model, variable: Variable, seen_from: Variable | None = None) -> Expr:
     """Π p(y_{ij} | parents), over the members that belong to one member of another variable."""
-    names: dict[Symbol, Expr] = {}
     own = seen_from.indices if seen_from else ()
+    variable, condition = without_padding(model, variable)
     value = variable.law.log_density(variable.element)
-    if seen_from and own:
-        members = occurrences(seen_from.symbol, variable.element, *variable.law.parameters)
-        at = members[0].indices
-        if len(members) == 1 and len(set(at)) == len(at) and set(at) <= set(variable.indices):
-            names = dict(zip(at, own, strict=True))  # type: ignore[arg-type]
+    names = _shared_indices(variable, seen_from) if seen_from else {}
     plates = [i for i in variable.indices if i not in names]
-    spare = [fresh(i, *own, value) if i in own else i for i in plates]
-    names |= dict(zip(plates, spare, strict=True))
+    spare = {i: _other_index(i, *own, value) if i in own else i for i in plates}
+    names |= spare
     given = [substitute(x, names) for x in random_parents(model, variable)]
     factor: Expr = density(
         [substitute(variable.element, names)], given, exp(substitute(value, names))
     )
-    for i in reversed(spare):
-        factor = n.Product(i, factor, ONE, i.levels or ONE)
+    limited = [i for i in plates if limits_of(i, condition) != limits_of(i, None)]
+    for i in reversed([*(i for i in plates if i not in limited), *limited]):  # n_j needs its j
+        limits = (substitute(x, names) for x in limits_of(i, condition))
+        factor = n.Product(spare[i], factor, *limits)
     return factor
+
+
+def stated_log_density(model: Model, variable: Variable) -> Expr:
+    """Of the members that the model is about."""
+    stated, condition = without_padding(model, variable)
+    value = stated.law.log_density(variable.element)
+    return sum_over(variable.indices, n.Mul((condition, value)) if condition else value)
+
+
+def without_padding(model: Model, variable: Variable) -> Case:
+    cases = cases_of(model, variable)
+    return cases[0] if len(cases) == 1 else Case(variable)
+
+
+def _other_index(index: Symbol, *avoiding: Expr) -> Symbol:
+    return fresh(index if index.name in "ijklm" else replace(index, name="s"), *avoiding)
+
+
+def _shared_indices(variable: Variable, seen_from: Variable) -> dict[Symbol, Expr]:
+    """Those of the variable's indices that pick out one member of the other."""
+    members = occurrences(seen_from.symbol, variable.element, *variable.law.parameters)
+    at = members[0].indices if len(members) == 1 else ()
+    letters = [i for i in at if isinstance(i, Symbol) and i in variable.indices]
+    return dict(zip(letters, seen_from.indices, strict=False)) if len({*letters}) == len(at) else {}
 
 
 def product_of(factors: Sequence[Expr]) -> Expr:
@@ -104,23 +129,51 @@ def expanded_square(precision: Form, linear: Form, u: Expr) -> Expr:
 
 
 def quadratic_form(u: Expr, matrix: Expr) -> Expr:
-    return flat_product((matrix, u**2) if u.is_scalar else (u.T, matrix, u))
+    scalars, rest = _leading_scalars(matrix)
+    return flat_product((matrix, u**2) if u.is_scalar else (*scalars, u.T, *rest, u))
 
 
 def twice_inner(u: Expr, vector: Expr) -> Expr:
-    return flat_product((n.as_expr(2), *((vector, u) if u.is_scalar else (u.T, vector))))
+    scalars, rest = _leading_scalars(vector)
+    if u.is_scalar and not any(isinstance(x, n.Div) for x in scalars):
+        return flat_product((n.as_expr(2), vector, u))
+    twice = simplify(multiply_all([n.as_expr(2), *scalars]))
+    return flat_product((twice, *rest, u) if u.is_scalar else (twice, u.T, *rest))
 
 
-def feasible_bounds(factors: Sequence[Variable]) -> tuple[Bound, ...]:
-    """The model's bounds, and that a count is 0 wherever a switch has made its rate 0."""
-    switched = [
-        Bound(x.element, upper=n.Where(x.law.parameters[-1], n.as_expr(5), n.ZERO))
-        for x in factors
-        if x.symbol.domain.discrete
-        and x.law.parameters[-1].is_scalar
-        and any(map(is_binary, walk(x.law.parameters[-1])))
-    ]
-    return (*(bound for x in factors for bound in x.bounds), *switched)
+def _leading_scalars(node: Expr) -> tuple[list[Expr], list[Expr]]:
+    """The plain factors that open a product, and the others."""
+    factors = list(node.factors if isinstance(node, n.Mul) else (node,))
+    plain = list(takewhile(lambda x: x.is_scalar and not isinstance(x, n.Sum | n.Add), factors))
+    return plain, factors[len(plain) :]
+
+
+def feasible_bounds(model: Model, factors: Sequence[Variable]) -> tuple[Bound, ...]:
+    """The bounds of the factors, and what the data must be like to have any density."""
+    found = [bound for x in (*factors, *_limits(model, factors)) for bound in x.bounds]
+    for variable in factors:
+        rate = variable.law.parameters[-1]
+        if variable.symbol.domain.discrete and rate.is_scalar and any(map(is_binary, walk(rate))):
+            found.append(_switched(variable, rate))
+        match without_padding(model, variable).condition:
+            case n.Indicator(Symbol() as index, _, n.Indexed() as group_size):
+                found.append(Bound(group_size, ONE, index.levels))
+    return tuple(dict.fromkeys(found))
+
+
+def _switched(variable: Variable, rate: Expr) -> Bound:
+    """A count is 0 wherever a switch has made its rate 0; a chain of switches stays on."""
+    if variable.symbol not in rate.free_symbols:
+        return Bound(variable.element, upper=n.Where(rate, n.as_expr(5), n.ZERO))
+    time = variable.indices[-1]
+    return Bound(variable.element, lower=n.Indicator(time, "<", time.levels or ONE))
+
+
+def _limits(model: Model, factors: Sequence[Variable]) -> list[Variable]:
+    """The variables that an index is compared with, such as a change point."""
+    nodes = walk(*(y for x in factors for y in x.law.parameters))
+    compared = {y for x in nodes if isinstance(x, n.Indicator) for y in x.children}
+    return [x for x in model.variables if x.symbol in compared]
 
 
 def over_members(variable: Variable, factor: Expr) -> Expr:

@@ -11,9 +11,9 @@ from propto.algebra.normal import Normaliser
 from propto.algebra.present import expand
 from propto.algebra.rules import is_log
 from propto.algebra.terms import as_node, combine, opened_in
-from propto.derive.conditionals import Solution, member_terms, solve
 from propto.derive.members import Member, replace_members
 from propto.derive.naming import Namer
+from propto.derive.solving import Solution, member_terms, solve
 from propto.derive.supports import Support
 from propto.expr import nodes as n
 from propto.expr.build import sum_over

@@ -9,13 +9,13 @@ from propto.algebra.kernels import as_product, involving, linear_part, log_terms
 from propto.algebra.normal import Normaliser, TooLarge
 from propto.algebra.present import present, simplify
 from propto.algebra.terms import put, replace_part
-from propto.derive.conditionals import model_namer, solve
 from propto.derive.densities import density, distinct, kernel_of
 from propto.derive.elimination import as_density, eliminate
 from propto.derive.members import Member, occurrences
-from propto.derive.naming import Namer
+from propto.derive.naming import Namer, model_namer
 from propto.derive.results import Derivation, DerivationError, Statement, Step
 from propto.derive.sizes import with_symbolic_sizes
+from propto.derive.solving import solve
 from propto.derive.supports import Support, as_integral, support_of
 from propto.derive.verification import verified
 from propto.expr import nodes as n

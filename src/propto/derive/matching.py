@@ -11,8 +11,10 @@ from propto.algebra.present import simplify, tidy
 from propto.algebra.signs import sign
 from propto.algebra.terms import Form, as_node, content, scale
 from propto.derive.naming import Namer
+from propto.derive.results import ImproperError
 from propto.derive.supports import MINUS_INFINITY, Support, natural_ends
 from propto.expr import nodes as n
+from propto.expr.latex import latex
 from propto.expr.nodes import INFINITY, Domain, Expr, Symbol
 from propto.expr.traverse import walk
 from propto.families.family import Family, Law
@@ -78,18 +80,17 @@ def match(kernel: Form, x: Symbol, support: Support, prior: Family | None = None
     return min(found, key=lambda x: x[0])[1] if found else None
 
 
-def spoiler(kernel: Form, x: Symbol, prior: Family | None) -> Expr | None:
-    """The first term that lies outside the family which accounts for most of the others."""
+def spoiler(kernel: Form, x: Symbol, prior: Family) -> Expr | None:
+    """The first term outside the prior's family, or else outside the one that comes nearest."""
     pieces = [collect(term.node, x) for term in kernel]
-    families = [x for x, _ in _on_support(x, Support(x.domain))]
-    families.sort(key=lambda family: family is not prior)
-    outside = []
-    for family in families:
+    outside = {}
+    for family, _ in _on_support(x, Support(x.domain)):
         assert family.statistics is not None
         base = collect(family.base(x), x).statistics.values() if family.base else ()
         allowed = (*family.statistics(x), *base)
-        outside.append([t for t, p in zip(kernel, pieces, strict=True) if _uncovered(p, allowed)])
-    terms = min(outside, key=len, default=list(kernel))
+        pairs = zip(kernel, pieces, strict=True)
+        outside[family] = [term for term, piece in pairs if _uncovered(piece, allowed)]
+    terms = outside.get(prior) or min(filter(None, outside.values()), key=len, default=list(kernel))
     return simplify(terms[0].node) if terms else None
 
 
@@ -151,10 +152,12 @@ def _is_proper(candidate: Match) -> bool:
 def must_be_positive(law: Law) -> tuple[Expr, ...]:
     """The parameters that have to be positive and that are not known to be."""
     found = []
-    for slot, value in zip(law.family.parameters.values(), law.parameters, strict=True):
+    for (word, slot), value in zip(law.family.parameters.items(), law.parameters, strict=True):
         form = normal_form(value)
         if slot.domain not in _MUST_BE_POSITIVE or (not value.is_scalar and not value.shape.square):
             continue
+        if sign(simplify(-value)):
+            raise ImproperError(f"a {word} would be ${latex(simplify(value))}$")
         if len(form) == 1 and form[0].coefficient > 0 and not form[0].ranges:
             matrices = [x.operand if isinstance(x, n.Inverse) else x for x in form[0].chain]
             parts = [x.base for x in form[0].powers] + (

@@ -8,17 +8,13 @@ from itertools import product
 
 from propto.algebra.kernels import involving, log_terms
 from propto.algebra.normal import Normaliser
-from propto.algebra.rules import is_log
-from propto.algebra.signs import is_binary
-from propto.algebra.terms import Form, Term, as_node, combine, opened_in, replace_part, summed
+from propto.algebra.terms import Form, Term, opened_in, replace_part, summed
 from propto.expr import nodes as n
-from propto.expr.build import add_all, multiply_all, sum_over
-from propto.expr.nodes import ONE, ZERO, Expr, Symbol
+from propto.expr.build import add_all, multiply_all
+from propto.expr.nodes import ONE, Expr, Symbol
 from propto.expr.traverse import fresh, map_children, substitute, walk
 from propto.model.model import Variable
 
-_MOST_CASES = 3
-"""How many times one density is split in two."""
 _MOST_MEMBERS = 4
 """How many members of the symbol one term may use."""
 
@@ -139,43 +135,3 @@ def replace_members(node: Expr, symbol: Symbol, value: Callable[[tuple[Expr, ...
             body = substitute(node.body, {node.variable: spare})
             node = replace(node, variable=spare, body=body)
     return map_children(node, lambda child: replace_members(child, symbol, value))
-
-
-def log_density_by_cases(variable: Variable, symbol: Symbol) -> Expr:
-    """The log density, split over the switches that decide how it depends on the symbol.
-
-    So Poisson(λ₁ if i ≤ k else λ₂) is a Poisson(λ₁) density for some i and is free of λ₁ for the
-    rest, and likewise Bernoulli(z p) as z is 1 or 0.
-    """
-    body = variable.law.log_density(variable.element)
-    return sum_over(variable.indices, _by_cases(body, symbol, _MOST_CASES))
-
-
-def _by_cases(body: Expr, symbol: Symbol, depth: int) -> Expr:
-    bound = {x.variable for x in walk(body) if isinstance(x, n.Binder)} | {symbol}
-    switch = next((x for x in _switches(body, symbol) if x.free_symbols.isdisjoint(bound)), None)
-    if switch is None or not depth:
-        return body
-    cases: list[Term] = []
-    for weight, value in ((switch, ONE), (1 - switch, ZERO)):
-        case = as_node(log_terms(replace_part(body, switch, value), {symbol}))
-        for term in involving(log_terms(_by_cases(case, symbol, depth - 1), {symbol}), {symbol}):
-            cases.extend(log_terms(n.Mul((weight, term.node)), {symbol}))
-    return as_node(combine(cases))
-
-
-def _switches(body: Expr, symbol: Symbol) -> Iterator[Expr]:
-    for part in walk(body):
-        if symbol not in part.free_symbols:
-            continue
-        if isinstance(part, n.Where) and is_binary(part.condition):
-            yield part.condition
-        elif is_log(part):
-            yield from (x for x in walk(part) if _is_switch(x))
-        elif isinstance(part, n.Add) and not any(map(is_log, walk(part))):
-            seen = [x for term in part.terms for x in walk(term) if _is_switch(x)]
-            yield from (x for x in seen if seen.count(x) > 1)
-
-
-def _is_switch(node: Expr) -> bool:
-    return is_binary(node) and not (isinstance(node, Symbol) and node.plates)

@@ -16,6 +16,7 @@ from propto.expr.nodes import Expr, Named, Symbol
 from propto.expr.spelling import find_script, spell, subscripted
 from propto.expr.traverse import walk
 from propto.families.formulas import inverse
+from propto.model.model import Model
 
 Indices = tuple[Symbol, ...]
 
@@ -40,6 +41,8 @@ class Namer:
     """If given, every parameter is named, and after the prior's: b_0 gives b_n."""
     priors: Collection[Symbol] = ()
     """The hyperparameters that a name may be modelled on."""
+    lone: bool = False
+    """Whether no two unknowns are of one kind, so that a_n need not say whose it is."""
 
     @classmethod
     def beside(cls, expressions: Iterable[Expr], wishes: Mapping[str, str] | None = None) -> Namer:
@@ -68,6 +71,8 @@ class Namer:
         letter, mark = _LETTERS.get(word, word[0]), spell(owner.name.lstrip("#"))
         if word in ("weight", "variance"):
             yield letter
+        if self.label and self.lone:
+            yield subscripted(letter, [self.label])
         for accent in ("{}", r"\tilde{{{}}}", r"\check{{{}}}")[self.label is not None :]:
             yield subscripted(accent.format(letter), [mark])
         yield from (subscripted(letter, [mark, str(number)]) for number in count(1))
@@ -76,7 +81,9 @@ class Namer:
         """A parameter as what its terms share times a name for the rest, such as SS_n/2."""
         if isinstance(value, n.Inverse):
             return n.Inverse(self.parameter(word, value.operand, owner, indices))
-        shared, named = self._split(word, normal_form(value), owner, indices)
+        if not (form := normal_form(value)):
+            return value
+        shared, named = self._split(word, form, owner, indices)
         return tidy(shared.node * named)
 
     def _split(self, word: str, form: Form, owner: Symbol, indices: Indices) -> tuple[Term, Expr]:
@@ -116,6 +123,11 @@ class Namer:
         elif h.is_scalar and not any(isinstance(x, n.Div) for x in (core, *walk(h))):
             mean = h / core
         return self.name("mean", mean, owner, indices, like), variance
+
+
+def model_namer(model: Model, wishes: Mapping[str, str] | None = None) -> Namer:
+    parts = (part for x in model.variables for part in (x.element, *x.law.parameters))
+    return replace(Namer.beside(parts, wishes), random={x.symbol for x in model.unknowns})
 
 
 def _is_long(node: Expr) -> bool:

@@ -8,22 +8,25 @@ from dataclasses import dataclass, replace
 from propto.algebra.kernels import as_product, flat_product, involving, log_terms
 from propto.algebra.normal import TooLarge
 from propto.algebra.terms import as_node
-from propto.derive.conditionals import finite_law, model_namer
 from propto.derive.densities import (
     density,
     distinct,
     expanded_square,
     factor_of,
+    feasible_bounds,
     kernel_of,
     over_members,
     product_of,
+    stated_log_density,
 )
 from propto.derive.elimination import Elimination, as_density, eliminate
 from propto.derive.matching import must_be_positive
 from propto.derive.members import Member
-from propto.derive.naming import Namer
+from propto.derive.naming import Namer, model_namer
 from propto.derive.results import Condition, Derivation, Statement, Step
+from propto.derive.shorthand import in_shorthand
 from propto.derive.sizes import with_symbolic_sizes
+from propto.derive.solving import finite_law
 from propto.derive.supports import Support, support_of, threshold
 from propto.derive.verification import verified
 from propto.expr import nodes as n
@@ -35,6 +38,7 @@ from propto.model.model import Model, Variable
 
 MOST_BLOCKS = 4
 """With more unknowns than this, a closed form is too long to be of use."""
+_NAMING = "name the parameters"
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,8 @@ def _namer(model: Model, names: Mapping[str, str] | None) -> Namer:
     sizes = (size for x in model.observed for size in (*x.plates, *x.shape))
     label = "n" if any(isinstance(x, Symbol) and x.name == "n" for x in sizes) else "1"
     random = {x for x in namer.random if x.domain is not Domain.INDEX}
-    return replace(namer, label=label, priors=priors, random=random)
+    lone = len({x.symbol.domain for x in model.unknowns}) == len(model.unknowns)
+    return replace(namer, label=label, priors=priors, random=random, lone=lone)
 
 
 def _posterior(model: Model, names: Mapping[str, str] | None) -> Posterior | None:
@@ -84,7 +89,7 @@ def _posterior(model: Model, names: Mapping[str, str] | None) -> Posterior | Non
     waiting = [x for x in reversed(model.unknowns) if x not in labels]
     waiting.sort(key=lambda x: x.symbol.domain is not Domain.REAL)  # a mean before its variance
     done: list[Elimination] = []
-    log_kernel = add_all(x.log_density for x in model.variables)
+    log_kernel = add_all(stated_log_density(model, x) for x in model.variables)
     while waiting:
         found = _next_block(model, log_kernel, waiting, namer, tuple(x.symbol for x in labels))
         if found is None or len(labels) > 1:
@@ -103,7 +108,7 @@ def _posterior(model: Model, names: Mapping[str, str] | None) -> Posterior | Non
     conditions = tuple(map(Condition, dict.fromkeys(needs)))
     derivation = replace(_derivation(model, done, factors), conditions=conditions)
     evidence = _evidence(model, derivation, log_kernel) if proper and not labels else None
-    return Posterior(tuple(factors), verified(derivation), evidence, conditions)
+    return Posterior(tuple(factors), verified(in_shorthand(derivation)), evidence, conditions)
 
 
 def _next_block(
@@ -132,7 +137,7 @@ def _derivation(model: Model, done: Sequence[Elimination], factors: list[Variabl
     unknowns = [x.symbol for x in factors]
     opened = {x.member.variable.symbol for x in done}
     used = [x for x in reversed(model.variables) if {x.symbol, *x.parents} & set(unknowns)]
-    parts = [involving(log_terms(x.log_density, opened), unknowns) for x in used]
+    parts = [involving(log_terms(stated_log_density(model, x), opened), unknowns) for x in used]
     whole = log_terms(add_all(map(as_node, parts)), opened)
     lines = [
         (product_of([factor_of(model, x) for x in used]), "Bayes' rule"),
@@ -150,8 +155,10 @@ def _derivation(model: Model, done: Sequence[Elimination], factors: list[Variabl
         if found and step.law.family is NORMAL:
             square = over_members(variable, expanded_square(*found.square, variable.element))
             lines.append((flat_product([*settled, rest(step.constant), square]), "expand"))
+        if lines[-1][1] == _NAMING and step.law.family is not NORMAL:
+            lines.pop()
         settled.append(over_members(variable, kernel_of(step.law, variable.element, later)))
-        move = "complete the square" if step.law.family is NORMAL else "name the parameters"
+        move = "complete the square" if step.law.family is NORMAL else _NAMING
         lines.append((flat_product([*settled, rest(step.remainder)]), move))
     statements = tuple(
         Statement(x.element, (*(y for y in unknowns if y in x.parents), *_data(model)), x.law)
@@ -159,7 +166,9 @@ def _derivation(model: Model, done: Sequence[Elimination], factors: list[Variabl
     )
     head = density(unknowns, _data(model), exp(model.log_joint))
     steps = distinct(Step("∝", line, reason) for line, reason in lines)
-    return Derivation(head, steps, tuple(unknowns), statements, bounds=model.bounds)
+    return Derivation(
+        head, steps, tuple(unknowns), statements, bounds=feasible_bounds(model, model.variables)
+    )
 
 
 def _evidence(model: Model, posterior: Derivation, log_evidence: Expr) -> Derivation:
@@ -176,4 +185,5 @@ def _evidence(model: Model, posterior: Derivation, log_evidence: Expr) -> Deriva
         Step("=", ratio, "Bayes' rule"),
         Step("=", as_density(log_evidence), "the kernels cancel"),
     )
-    return verified(Derivation(density(_data(model), (), ratio), steps, bounds=model.bounds))
+    head = density(_data(model), (), ratio)
+    return verified(in_shorthand(Derivation(head, steps, bounds=posterior.bounds)))

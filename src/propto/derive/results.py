@@ -14,6 +14,14 @@ class DerivationError(ValueError):
     """A move that cannot be made, or a step that the numerical judge rejects."""
 
 
+class ImproperError(DerivationError):
+    """A kernel whose integral is infinite, whatever the data."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"it is improper, as {reason.replace('$', '')}")
+        self.reason = reason
+
+
 class Step(NamedTuple):
     """One line of a chain, related to the line before it."""
 

@@ -17,8 +17,8 @@ from propto.expr.traverse import substitute, transform, walk
 from propto.model.model import Bound
 from propto.verify.compare import Comparison, Trial
 
-_ATTEMPTS = ((0, False), (1, True), (2, False), (3, True), (4, False), (5, False))
-"""Seeds, and whether to keep real symbols positive, for densities that few points lie inside."""
+_ATTEMPTS = ("", "positive", "", "positive", "", "narrow")
+"""Where few points have any density, reals are kept positive, or the variable moves little."""
 
 
 def verified(derivation: Derivation) -> Derivation:
@@ -80,14 +80,24 @@ class _Judge:
         self._trials: dict[tuple[bool, int], Trial] = {}
 
     def compare(self, at: int, proportional: bool) -> Comparison:
-        for seed, positive in _ATTEMPTS:
-            varying = self._varying if proportional else None
-            trial = Trial(self._lines, varying, self._bounds, seed, positive)
-            trial = self._trials.setdefault((proportional, seed), trial)
+        for seed, attempt in enumerate(_ATTEMPTS):
+            if (proportional, seed) not in self._trials:
+                varying = self._varying if proportional else None
+                bounds = self._bounds + (self._narrowed() if attempt == "narrow" else ())
+                trial = Trial(self._lines, varying, bounds, seed, attempt == "positive")
+                self._trials[proportional, seed] = trial
+            trial = self._trials[proportional, seed]
             outcome = trial.compare(self._lines[at - 1], self._lines[at])
             if outcome.holds is not None:
                 break
         return outcome
+
+    def _narrowed(self) -> tuple[Bound, ...]:
+        """As θ must be if the data lie within θ ± ½."""
+        floors = {x.element: x.lower for x in self._bounds if isinstance(x.lower, n.Number)}
+        reals = (x for x in self._varying if x.is_scalar and not (x.plates or x.domain.discrete))
+        starts = {x: floors.get(x) or n.ONE / 2 for x in reals}
+        return tuple(Bound(x, start, start + n.ONE / 4) for x, start in starts.items())
 
 
 def _power_inside(node: Expr) -> Expr | None:

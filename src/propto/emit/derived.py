@@ -6,24 +6,21 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from propto.derive.conditionals import full_conditionals, model_namer
+from propto.derive.conditionals import full_conditionals
 from propto.derive.marginals import predictive
+from propto.derive.naming import model_namer
 from propto.derive.posteriors import Posterior, exact_posterior
-from propto.derive.results import Conditional, Derivation, DerivationError
+from propto.derive.propriety import verdict
+from propto.derive.results import Conditional, Derivation, DerivationError, ImproperError
 from propto.emit.document import Display, Document, Heading
 from propto.emit.formats import to_handout, to_latex, to_markdown, to_text
 from propto.emit.sections import Writer, inline, listed
 from propto.expr.latex import latex
 from propto.expr.names import python_name
+from propto.expr.spelling import accented
 from propto.families.family import Law
-from propto.families.table import IMPROPER
 from propto.model.model import Model, ModelError, Variable
-from propto.model.statements import law_latex
-
-_UNSETTLED = (
-    "A prior is improper and the posterior has no closed form, so it is not shown to be proper: "
-    "proper full conditionals do not make it so."
-)
+from propto.model.statements import law_latex, reading_order
 
 
 def render(model: Model, format: str) -> str:
@@ -42,15 +39,15 @@ def describe(model: Model) -> Document:
     writer = Writer()
     writer.model(model)
     data = [inline(x.symbol) for x in model.variables if x.symbol in model.observed]
-    writer.say(f"The data are {listed(data)}." * bool(data))
-    for conditional in full_conditionals(model):
-        writer.blocks.append(
-            Heading(f"The full conditional of {inline(conditional.variable.element)}")
-        )
+    writer.say(f"We observe {listed(data)}." * bool(data))
+    for conditional in _in_reading_order(model):
+        variable = conditional.variable
+        name = inline(variable.symbol if conditional.stacked else variable.element)
+        writer.blocks.append(Heading(f"The full conditional of {name}"))
         writer.derivation(conditional.derivation)
-    posterior = _posterior(model)
-    if posterior is None:
-        writer.say(_UNSETTLED * any(x.law.family is IMPROPER for x in model.variables))
+    posterior, caveat = _posterior(model)
+    writer.blocks.extend([Heading("The posterior")] * bool(caveat))
+    writer.say(caveat)
     for title, derivations in _closed_forms(model, posterior) if posterior else ():
         writer.blocks.extend([Heading(title)] * bool(derivations))
         for derivation in derivations:
@@ -58,12 +55,20 @@ def describe(model: Model) -> Document:
     return Document("The model", tuple(writer.blocks))
 
 
-def _posterior(model: Model) -> Posterior | None:
+def _in_reading_order(model: Model) -> list[Conditional]:
+    found = {x.variable.symbol: x for x in full_conditionals(model, whole_chains=False)}
+    return [found[x.symbol] for x in reading_order(model) if x.symbol in found]
+
+
+def _posterior(model: Model) -> tuple[Posterior | None, str]:
     """What cannot be verified is left out; the full conditionals stand without it."""
     try:
-        return exact_posterior(model)
+        found = exact_posterior(model)
+    except ImproperError as error:
+        return None, f"The posterior is improper whatever the data: {error.reason}."
     except DerivationError:
-        return None
+        found = None
+    return found, "" if found else verdict(model)
 
 
 def _closed_forms(model: Model, posterior: Posterior) -> list[tuple[str, tuple[Derivation, ...]]]:
@@ -90,7 +95,7 @@ def _replicates(model: Model) -> list[Variable]:
     """A new draw of each observed variable that has no children, from the law of one member."""
     taken, found = model_namer(model).taken, []
     for variable in model.variables:
-        name = rf"\tilde{{{variable.symbol.name}}}"
+        name = accented(r"\tilde", variable.symbol.name)
         fresh = python_name(name) not in taken and not model.children(variable.symbol)
         if variable.symbol in model.observed and fresh:
             used = {x for value in variable.law.parameters for x in value.free_symbols}
@@ -103,7 +108,7 @@ def _replicates(model: Model) -> list[Variable]:
 
 def summary(model: Model) -> dict[str, Any]:
     return {
-        "conditionals": list(map(_entry, full_conditionals(model))),
+        "conditionals": list(map(_entry, _in_reading_order(model))),
         "assumptions": list(model.assumptions),
     }
 

@@ -13,7 +13,8 @@ from propto.expr.spelling import escape
 
 _SLIDE, _PAGE, _TERMINAL = 51, 72, 68
 """Widths, in letters. A beamer slide at 11 points is the narrowest place that LaTeX goes into."""
-_WIDEST_LEFT = 14
+_WIDEST_LEFT = 0.3
+"""As a share of the width. A wider left side has a line to itself."""
 _FORMULA = re.compile(r"\$((?:\\.|[^$\\])+)\$")
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=1in]{geometry}
@@ -30,10 +31,11 @@ def _sentences(text: str, prose: Callable[[str], str], formula: Callable[[str], 
 
 def _lines(display: Display, room: float) -> Iterator[tuple[str, str, str]]:
     """The two columns of each line, and on a relation's last line its reason."""
-    narrow = [width(row.left) for row in display.rows if width(row.left) <= _WIDEST_LEFT]
+    widest = _WIDEST_LEFT * room
+    narrow = [width(row.left) for row in display.rows if width(row.left) <= widest]
     room -= max(narrow, default=0) + 2
     for left, relation, right, reason, tail in display.rows:
-        if width(left) > _WIDEST_LEFT:
+        if width(left) > widest:
             yield "", left, ""
             left = ""
         first, *rest = broken(right, room)

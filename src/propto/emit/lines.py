@@ -19,7 +19,9 @@ _WIDTHS = {
     **dict.fromkeys((r"\Bigl", r"\Bigr", r"\,"), 0.3),
     **dict.fromkeys((*"()[]|!i", r"\left", r"\right"), 0.7),
     **dict.fromkeys((*"XYNMWVPm", r"\Phi", r"\Sigma", r"\Psi"), 1.5),
-    **dict.fromkeys(("=", r"\propto", r"\sim", r"\mid", r"\leq", r"\times", r"\top", r"\quad"), 2),
+    **dict.fromkeys(
+        ("=", r"\propto", r"\sim", r"\mid", r"\leq", r"\geq", r"\times", r"\top", r"\quad"), 2
+    ),
     **dict.fromkeys(("+", "-", r"\dots"), 2.45),
     **dict.fromkeys((r"\exp", r"\log", r"\max", r"\min", r"\int"), 2.8),
     **dict.fromkeys((r"\sum", r"\prod"), 3.2),

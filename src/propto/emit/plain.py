@@ -8,21 +8,10 @@ from collections.abc import Iterator
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\s+|.")
 _SYMBOLS = {
-    **dict(
-        zip(
-            [r"\propto", r"\sim", r"\mid", r"\cdot", r"\times", r"\top", r"\infty"],
-            "∝~|·×ᵀ∞",
-            strict=True,
-        )
-    ),
-    **dict(
-        zip(
-            [r"\sum", r"\prod", r"\int", r"\partial", r"\leq", r"\neq", r"\dots"],
-            "Σ∏∫∂≤≠…",
-            strict=True,
-        )
-    ),
-    **dict(zip([r"\ell", r"\otimes", r"\ast", r"\prime", r"\\", r"&"], "ℓ⊗*′;,", strict=True)),
+    **{r"\propto": "∝", r"\sim": "~", r"\mid": "|", r"\cdot": "·", r"\times": "×", r"\top": "ᵀ"},
+    **{r"\sum": "Σ", r"\prod": "∏", r"\int": "∫", r"\partial": "∂", r"\infty": "∞", r"\ell": "ℓ"},
+    **{r"\leq": "≤", r"\geq": "≥", r"\neq": "≠", r"\dots": "…", r"\otimes": "⊗", r"\ast": "*"},
+    **{r"\prime": "′", r"\\": ";", "&": ","},
     **dict.fromkeys([r"\left", r"\right", r"\Bigl", r"\Bigr", r"\,", r"\quad"], ""),
     **{r"\textbackslash": "\\", r"\textasciicircum": "^", r"\textasciitilde": "~"},
     **{r"\textless": "<", r"\textgreater": ">", r"\textbar": "|"},

@@ -8,15 +8,18 @@ from dataclasses import dataclass, field
 from propto.algebra.kernels import as_product, log_terms
 from propto.derive.densities import is_density, same_definition
 from propto.derive.results import Condition, Derivation, Statement
+from propto.derive.shorthand import by_name
 from propto.emit.document import Block, Display, Paragraph, Row
 from propto.expr import nodes as n
+from propto.expr.build import log
 from propto.expr.latex import latex
 from propto.expr.nodes import ONE, Domain, Expr, Named, Symbol
+from propto.expr.spelling import spell
 from propto.expr.traverse import walk
 from propto.families.family import Family, Law
-from propto.families.table import CATEGORICAL, IMPROPER, NORMAL, STUDENT_T
+from propto.families.table import CATEGORICAL, NORMAL, STUDENT_T
 from propto.model.model import Model, Variable
-from propto.model.statements import event_latex, family_words, index_ranges, random_parents
+from propto.model.statements import ModelRow, event_latex, family_words, model_rows, reading_order
 
 _RELATIONS = {"=": "=", "∝": r"\propto"}
 _SCALARS = {Domain.POSITIVE: "positive", Domain.UNIT: "between 0 and 1"}
@@ -27,6 +30,7 @@ _MATRICES = {
     Domain.SIMPLEX: "probability ",
 }
 _SECOND_PARAMETER = {NORMAL: "mean and variance", STUDENT_T: "location and squared scale"}
+_WORDS = {"df": "degrees of freedom", "lower": "lower limit", "upper": "upper limit"}
 
 
 def listed(items: Sequence[str]) -> str:
@@ -66,13 +70,18 @@ class Writer:
         return not continues and all(row.left for row in display.rows)
 
     def model(self, model: Model, variables: Sequence[Variable] | None = None) -> None:
-        """The statements, the data first, with the shapes and conventions that they rely on."""
-        variables = variables or model.variables[::-1]
-        if variables == model.variables[::-1]:
+        """The statements, with the shapes and conventions that they rely on."""
+        if variables is None:
+            variables = reading_order(model)
             self._defined.clear()
-        self.say(" ".join(model.assumptions).replace("$", ""))  # they quote the notes: text only
-        self.show(_model_row(model, x) for x in variables)
-        parts = [y for x in variables for y in (x.element, *x.law.parameters)]
+        told = " ".join(model.assumptions)
+        pieces = enumerate(told.split("$"))  # they quote the notes, so their formulas are names
+        self.say("".join(f"${spell(x)}$" if at % 2 and x else x for at, x in pieces))
+        self._explained.update(x.law.family for x in variables if f"{x.law.family} is read" in told)
+        rows = [_model_row(x) for x in model_rows(model, variables)]
+        self.show(rows)
+        parts = [x.element for x in variables if x.indices]
+        parts += [by_name(y) for x in variables for y in (x.element, *x.law.parameters)]
         self.define(parts)
         sentences = [self._shapes(parts), self._conventions(x.law for x in variables)]
         self.say(" ".join(filter(None, sentences)))
@@ -142,9 +151,7 @@ class Writer:
         self._explained.update(new)
         return " ".join(
             f"The {family_words(x)} law is written with its "
-            f"{_SECOND_PARAMETER.get(x) or listed(list(x.parameters))}.".replace(
-                " df ", " degrees of freedom "
-            )
+            f"{_SECOND_PARAMETER.get(x) or listed([_WORDS.get(y, y) for y in x.parameters])}."
             for x in new
         )
 
@@ -177,12 +184,11 @@ def _kind(symbol: Symbol) -> tuple[str, str] | None:
     return f"{article} {size}{nouns[0]}", f"{size}{nouns[1]}"
 
 
-def _model_row(model: Model, variable: Variable) -> Row:
-    event = event_latex([variable.element], random_parents(model, variable))
-    if variable.law.family is not IMPROPER:
-        return Row(event, r"\sim", variable.law, tail=index_ranges(variable))
-    kernel = as_product(log_terms(variable.law.parameters[0], ()))
-    return Row(f"p({event})", r"\propto", kernel, tail=index_ranges(variable))
+def _model_row(row: ModelRow) -> Row:
+    left, right, members = row
+    if isinstance(right, Law):
+        return Row(left, r"\sim", right.family(*map(by_name, right.parameters)), tail=members)
+    return Row(left, r"\propto", as_product(log_terms(log(right), ())), tail=members)
 
 
 def statement_row(statement: Statement) -> Row:

@@ -8,6 +8,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from propto.expr import nodes as n
+from propto.expr.comparisons import is_interval
 from propto.expr.nodes import Expr
 from propto.expr.spelling import find_script, script, spell, subscripted
 from propto.expr.traverse import substitute
@@ -34,6 +35,7 @@ class Printed(NamedTuple):
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin|left)(?![A-Za-z])")
 _LOOKS_LIKE_A_FUNCTION = {*"pfqgBEFGILNP", r"\pi", r"\Gamma", r"\Phi", r"\psi", r"\ell"}
 _RELATIONS = {"=": "=", "!=": r"\neq", "<": "<", "<=": r"\leq"}
+_REVERSED = {**_RELATIONS, "<": ">", "<=": r"\geq"}
 _FUNCTION_NAMES = {
     **{x: "\\" + x for x in ("sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh", "max", "min")},
     "gamma": r"\Gamma",
@@ -116,6 +118,8 @@ def _add(node: n.Add) -> Printed:
 
 
 def _multiply(node: n.Mul) -> Printed:
+    if is_interval(node.factors):
+        return _interval(*node.factors)
     parts: list[str] = []
     binding = Binding.PRODUCT
     for position, factor in enumerate(node.factors):
@@ -135,6 +139,11 @@ def _multiply(node: n.Mul) -> Printed:
             parts.append(r"\,")
         parts.append(text)
     return Printed(" ".join(parts), binding)
+
+
+def _interval(*tests: Any) -> Printed:
+    above = (f"{_RELATIONS[x.relation]} {latex(x.right)}" for x in tests)
+    return _factor(r"\mathbb{I}" + bracket(" ".join([latex(tests[0].left), *above])))
 
 
 def _is_wordy(node: Expr) -> bool:
@@ -164,7 +173,7 @@ def _exponent(node: Expr) -> str:
             return _exponent(n.Neg(above / below))
         case n.Div(above, n.Number() | n.Symbol() as below) if not _TALL.search(latex(node)[5:]):
             return f"{operand(above, Binding.PRODUCT)}/{operand(below, Binding.ATOM)}"
-        case n.Number(value):
+        case n.Number(value) if "frac" in latex(node):
             return str(value)
     return latex(node)
 
@@ -178,7 +187,8 @@ def _function(node: n.Call) -> Printed:
     inside = latex(first)
     match node.function:
         case "exp":
-            short = len(inside) <= 16 and not _TALL.search(inside) and "^" not in inside
+            short = len(inside) <= 16 and all(x.name != "e" for x in first.free_symbols)
+            short = short and not _TALL.search(inside) and "^" not in inside
             return _factor(f"e^{{{inside}}}" if short else r"\exp" + bracket(inside, r"\{", r"\}"))
         case "log" if _is_tight(first):
             return Printed(rf"\log {inside}", Binding.OPEN)
@@ -215,16 +225,39 @@ def _bars(node: Expr) -> Printed:
     return _atom(rf"\left| {inside} \right|" if "|" in inside else bracket(inside, "|", "|"))
 
 
-def _condition(node: Expr) -> str:
-    if isinstance(node, n.Indicator):
-        return f"{latex(node.left)} {_RELATIONS[node.relation]} {latex(node.right)}"
-    return rf"{latex(node)} \neq 0"
+def condition_latex(node: Expr) -> str:
+    """With a constant on the right: z > 0, and not 0 < z."""
+    if not isinstance(node, n.Indicator):
+        return rf"{latex(node)} \neq 0"
+    if node.right.free_symbols and not node.left.free_symbols:
+        return f"{latex(node.right)} {_REVERSED[node.relation]} {latex(node.left)}"
+    return f"{latex(node.left)} {_RELATIONS[node.relation]} {latex(node.right)}"
+
+
+def is_shorthand(node: n.Where) -> bool:
+    """Whether it is x_0 for t = 1 and x_{t-1} otherwise, which everyone writes as x_{t-1}."""
+    later: Expr = node
+    while isinstance(later, n.Where):
+        first = later.then.base if isinstance(later.then, n.Indexed) else later.then
+        timed = isinstance(later.condition, n.Indicator) and isinstance(
+            later.condition.left, n.Symbol
+        )
+        if not (timed and isinstance(first, n.Symbol) and re.search(r"_(0|\{-\d+\})$", first.name)):
+            return False
+        later = later.otherwise
+    return isinstance(later, n.Indexed) and any(isinstance(x, n.Add) for x in later.indices)
 
 
 def _where(node: n.Where) -> Printed:
-    first = rf"{latex(node.then)} & \text{{if }} {_condition(node.condition)}"
-    second = rf"{latex(node.otherwise)} & \text{{otherwise}}"
-    return Printed(rf"\begin{{cases}} {first} \\ {second} \end{{cases}}", Binding.OPEN)
+    if is_shorthand(node):
+        return _print(node.otherwise)
+    rows = []
+    rest: Expr = node
+    while isinstance(rest, n.Where):
+        rows.append(rf"{latex(rest.then)} & \text{{if }} {condition_latex(rest.condition)}")
+        rest = rest.otherwise
+    cases = r" \\ ".join([*rows, rf"{latex(rest)} & \text{{otherwise}}"])
+    return Printed(rf"\begin{{cases}} {cases} \end{{cases}}", Binding.OPEN)
 
 
 def _filled(node: n.Filled) -> Printed:
@@ -259,7 +292,8 @@ def _negative(node: n.Neg) -> Printed:
     body = node.operand
     outer: list[n.Maximum] = []
     while isinstance(body, n.Maximum):
-        body, outer = body.body, [*outer, body]
+        outer.append(body)
+        body = body.body
     if not (outer and isinstance(body, n.Neg)):
         return Printed("-" + operand(node.operand, Binding.OPEN), Binding.SIGNED)
     least = " ".join(r"\min" + _index_range(x) for x in outer)
@@ -342,7 +376,7 @@ _PRINTERS: dict[type, Callable[[Any], Printed]] = {
     n.Div: lambda x: _factor(rf"\frac{{{latex(x.numerator)}}}{{{latex(x.denominator)}}}"),
     n.Pow: lambda x: _raised(x.base, _exponent(x.exponent)),
     n.Call: _function,
-    n.Indicator: lambda x: _factor(r"\mathbb{I}" + bracket(_condition(x))),
+    n.Indicator: lambda x: _factor(r"\mathbb{I}" + bracket(condition_latex(x))),
     n.Where: _where,
     n.Transpose: _transpose,
     n.Inverse: lambda x: _raised(x.operand, "-1"),

@@ -100,3 +100,10 @@ def subscripted(latex: str, subscripts: list[str]) -> str:
     label = latex[start + 1 : end].strip()
     label = label[1:-1] if label.startswith("{") else label
     return f"{latex[:start]}_{{{label},{joined}}}{latex[end:]}"
+
+
+def accented(accent: str, latex: str) -> str:
+    r"""With the accent on the letter alone: \tilde{y}_A."""
+    scripts = [found[0] for mark in "_^" if (found := find_script(latex, mark))]
+    end = min(scripts, default=len(latex))
+    return f"{accent}{{{latex[:end]}}}{latex[end:]}"

@@ -1,0 +1,174 @@
+"""Laws that are stated as equations: probabilities, error terms, thresholds, entries of vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from propto.families.family import JointFamily
+from propto.notes.syntax import NONE, Node
+from propto.reading.conventions import forms_of
+from propto.reading.models.rows import ONE, ZERO, Draft, Row, law, node, rewritten, shown
+from propto.reading.terms import factors_of, is_density, members, names_in, stem, subject_of
+
+_ERRORS = ("\\epsilon", "\\varepsilon")
+_INVERSE_LINKS = {"logit": "logistic", "normal_quantile": "normal_cdf"}
+
+
+def probabilities(draft: Draft) -> None:
+    """P(z_i = k) = w_k is a categorical law, and logit P(y_i = 1) = η_i a Bernoulli one."""
+    for row in [x for x in draft.rows if x.relation == "="]:
+        head, value = row.left, row.right
+        if head.kind == "call" and head.value in _INVERSE_LINKS:
+            head, value = head[0], Node("call", _INVERSE_LINKS[head.value], (value,))
+        event = head[0][0] if is_density(head) and len(head[0].children) == 1 else NONE
+        if event.kind != "relation" or event.value != "=" or event[0].kind != "symbol":
+            continue
+        variable, outcome = event.children
+        if draft.law_of(variable.value):
+            continue
+        if outcome == ONE:
+            draft.swap(
+                row, row.saying(variable, "\\sim", law("Bernoulli", value), head[1].children)
+            )
+        elif value.kind == "symbol" and value.children[-1:] == (outcome,):
+            weights = law("Categorical", vector_of(draft, value))
+            draft.swap(row, row.saying(variable, "\\sim", weights, head[1].children))
+
+
+def vector_of(draft: Draft, entry: Node, size: Node = NONE) -> Node:
+    """The vector w, from its entry w_k."""
+    listed = (x for row in draft.rows for x in row.left.walk() if x.kind == "array")
+    whole = next((x for x in listed if x.value == entry.value), None)
+    return whole or entry.holding(*entry.children[:-1])
+
+
+def thresholds(draft: Draft) -> None:
+    """Observed y_i = I(z_i > 0) has a law of its own: Bernoulli, with that probability."""
+    for row in [x for x in draft.rows if x.relation == "=" and draft.is_observed(x.left)]:
+        test = row.right
+        if test.kind == "cases" and set(test.children[::2]) == {ZERO, ONE}:
+            stated = node("indicator", test[1])
+            test = stated if test[0] == ONE else node("indicator", _opposite(test[1]))
+        if test.kind == "indicator":
+            draft.swap(row, row.saying(row.left, "\\sim", law("Bernoulli", test)))
+
+
+def _opposite(comparison: Node) -> Node:
+    signs = {"<": "\\geq", ">": "\\leq", "\\leq": ">", "\\geq": "<", "=": "\\neq", "\\neq": "="}
+    return comparison.become("relation", signs.get(comparison.value, ""), *comparison.children)
+
+
+def error_terms(draft: Draft) -> None:
+    """y = m + ε, with a law for ε that is centred on zero, is a law for y."""
+    for row in [x for x in draft.rows if x.relation == "=" and subject_of(x.left)]:
+        response = row.symbols[0]
+        if draft.law_of(response.value):
+            continue
+        terms = row.right.children if row.right.kind == "add" else (row.right,)
+        # θ_j = μ + τ η_j can stay a definition, but neither the data nor a recursion can.
+        needed = draft.is_observed(response) or response.value in names_in(row.right)
+        for term in reversed(terms):
+            noise, scale = _noise_in(draft, term, response)
+            if noise and (needed or stem(noise.symbols[0].value) in _ERRORS):
+                mean = node("add", *([x for x in terms if x is not term] or [ZERO]))
+                shifted = _moved(noise.right, mean, scale)
+                draft.swap(row, row.saying(row.left, "\\sim", shifted))
+                draft.rows.remove(noise)
+                break
+
+
+def _noise_in(draft: Draft, term: Node, response: Node) -> tuple[Row | None, list[Node]]:
+    """The law of the error in a term such as σ ε_i, and the term's other factors."""
+    factors = factors_of(term[0] if term.kind == "neg" else term)
+    error = factors[-1]
+    row = draft.law_of(error.value) if error.kind == "symbol" else None
+    if not row or len(row.symbols) > 1 or set(error.children) != set(response.children):
+        return None, []
+    forms = [x.convention for x in forms_of(row.right)]
+    uses = sum(x.value == error.value for other in draft.rows for x in other.right.walk())
+    centred = any(x.value == "0" for x in row.right.children[2:][_location(forms) :][:1])
+    scalable = len(factors) == 1 or "mean, variance" in forms
+    return (row, list(factors[:-1])) if centred and scalable and uses == 1 else (None, [])
+
+
+def _location(conventions: Sequence[str]) -> int:
+    """Which argument is the centre; past the last if none is."""
+    words = conventions[0].split(", ") if conventions else []
+    symmetric = "lower" not in words
+    found = (at for at, word in enumerate(words) if word in ("mean", "location") and symmetric)
+    return next(found, len(words))
+
+
+def _moved(noise: Node, mean: Node, scale: list[Node]) -> Node:
+    arguments = list(noise.children[2:])
+    arguments[_location([x.convention for x in forms_of(noise)])] = mean
+    if scale:
+        squares = [node("pow", x, Node("number", "2")) for x in scale]
+        arguments[1] = node("mul", *squares, *[arguments[1]] * (arguments[1] != ONE))
+    return noise.holding(NONE, noise[1], *arguments)
+
+
+def vector_entries(draft: Draft) -> None:
+    """Under one law for (α, β)ᵀ, the predictor α + β x_i is (1, x_i) times that vector."""
+    for row in list(draft.rows):
+        trees = [side.tree for side in row.chain.sides]
+        if row.chain.relations == ["=", "\\sim"] and trees[0].kind == "symbol":
+            if entries := _entries(trees[1]):
+                draft.swap(row, row.saying(trees[0], "\\sim", trees[2]))
+                _gather(draft, trees[0], entries)
+        elif row.relation == "=" and row.left.kind == "symbol" and draft.law_of(row.left.value):
+            if entries := _entries(row.right):
+                draft.rows.remove(row)
+                _gather(draft, row.left, entries)
+        elif row.is_law and (entries := _entries(row.left)) and _is_of_a_vector(row, len(entries)):
+            name = draft.unused("\\theta", "b", "\\xi", "v")
+            vector = Node("symbol", name, entries[0].children)
+            draft.swap(row, row.saying(vector, "\\sim", row.right))
+            _gather(draft, vector, entries)
+            draft.assumptions.append(f"The vector of {shown(*entries)} is called {shown(vector)}.")
+
+
+def _entries(tree: Node) -> tuple[Node, ...]:
+    entries = members(tree)
+    return entries if len(entries) > 1 and all(x.kind == "symbol" for x in entries) else ()
+
+
+def _is_of_a_vector(row: Row, length: int) -> bool:
+    """`α, β ~ N(0, 1)` gives each the law, and `β, φ ~ NG(…)` is a law for a pair."""
+    families = [form.family for form in forms_of(row.right)]
+    if any(isinstance(x, JointFamily) for x in families):
+        return False
+    stacked = row.left.kind != "tuple" or row.right[1].value == str(length)
+    matrices = any(x.kind == "matrix" or stem(x.value) == "\\Sigma" for x in row.right.walk())
+    return stacked or matrices or any(x.name == "Dirichlet" for x in families)
+
+
+def _gather(draft: Draft, vector: Node, entries: Sequence[Node]) -> None:
+    names = [x.value for x in entries]
+
+    def own(part: Node) -> list[Node]:
+        return [x for x in factors_of(part) if x.kind == "symbol" and x.value in names]
+
+    def change(part: Node) -> Node | None:
+        if part.kind == "tuple" and [x.value for x in part.children] == names:
+            return vector.holding(*part[0].children)
+        terms = part.children if part.kind == "add" else (part,)
+        linear = [x for x in terms if len(own(x)) == 1]
+        used = {own(x)[0].value: x for x in linear}
+        if part.kind == "add" and len(used) == len(linear) > 1:
+            row = (_coefficient(used.get(name), name) for name in names)
+            member = vector.holding(*own(linear[0])[0].children)
+            product = node("mul", Node("matrix", str(len(names)), tuple(row)), member)
+            return node("add", product, *(rewritten(x, change) for x in terms if x not in linear))
+        if part.kind == "symbol" and part.value in names:
+            place = Node("number", str(names.index(part.value) + 1))
+            return node("element", vector.holding(*part.children), place)
+        return None
+
+    draft.rewrite(change)
+
+
+def _coefficient(term: Node | None, name: str) -> Node:
+    if term is None:
+        return ZERO
+    return node("mul", *([x for x in factors_of(term) if x.value != name] or [ONE]))

@@ -1,0 +1,123 @@
+"""Which subscripts of a model are indices, as n is in x_n, and which are labels, as c is in τ_c."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from propto.notes.syntax import NONE, Node
+from propto.reading.chains import Chain
+from propto.reading.lexicon import Lexicon, bound_letters, plain_name, ranged_letter
+
+_MAY_INDEX = frozenset("cdghklmnrst")
+Pair = tuple[str, str]
+"""A symbol, and one letter of its subscript."""
+
+
+def settle_indices(chains: list[Chain], lexicon: Lexicon) -> None:
+    """A letter on a variable is an index, unless some statement would leave it unbound."""
+    _subscript_brackets(chains, lexicon)
+    stated = [x for x in chains if {"\\sim", "="} & set(x.relations) and not ranged_letter(x)]
+    certain = {"i", "j", *map(ranged_letter, chains)}
+    declared = {x for chain in stated if _is_law(chain) for x in _pairs(_subject(chain))}
+    labels = {x for chain in stated for x in _unbound(chain, stated)} | _twins(stated)
+    labels = {x for x in labels if x[1] not in certain}
+    for base, letter in labels:
+        lexicon.indices.discard(letter)
+        lexicon.indexed_by[base].discard(letter)
+    for base, letter in declared - labels:
+        if letter in _MAY_INDEX or letter in certain:
+            lexicon.indexed_by[base].add(letter)
+            if all(letter != other for _, other in labels):
+                lexicon.indices.add(letter)
+    for chain in stated:
+        if _is_law(chain) and not chain.head.has("array", "stack"):
+            numbered = (x for x in _subject(chain).walk() if x.kind == "scripts" and x[1])
+            lexicon.labelled.update((plain_name(x), x[1].value) for x in numbered)
+        for base, letter in _pairs(chain.sides[-1].parsed):
+            if letter in _values(chain, stated):
+                lexicon.indexed_by[base].add(letter)
+
+
+def _subscript_brackets(chains: list[Chain], lexicon: Lexicon) -> None:
+    """BUGS writes y[i] for y_i, and machine learning x^{(i)}."""
+    heads = (x.sides[0].parsed for x in chains if "\\sim" in x.relations)
+    if any(_as_subscripts(x) != x for x in heads):
+        for side in (side for chain in chains for side in chain.sides):
+            side.parsed = _as_subscripts(side.parsed)
+        lexicon.learn(chains)
+
+
+def _as_subscripts(tree: Node) -> Node:
+    parts = [_as_subscripts(x) for x in tree.children]
+    if tree.kind == "scripts" and not parts[1] and re.fullmatch(r"\([ijknt]\)", parts[2].value):
+        return _scripted(tree, parts[0], parts[2][0][0])
+    if tree.kind != "product":
+        return tree.holding(*parts)
+    factors, gaps = parts[:1], ""
+    for gap, part in zip(tree.value, parts[1:], strict=False):
+        if part.kind == "group" and part.value == "[" and factors[-1].kind in ("name", "accent"):
+            factors[-1] = _scripted(factors[-1], factors[-1], part[0])
+        else:
+            factors, gaps = [*factors, part], gaps + gap
+    return tree.become("product", gaps, *factors) if gaps else factors[0]
+
+
+def _scripted(place: Node, base: Node, index: Node) -> Node:
+    return place.become("scripts", "", base, index.become("script", index.value, index), NONE)
+
+
+def _is_law(chain: Chain) -> bool:
+    return "\\sim" in chain.relations or chain.sides[-1].tree.kind == "law"
+
+
+def _subject(chain: Chain) -> Node:
+    """The head without what it is conditional on, and without the p of p(x | y)."""
+    head = chain.sides[0].parsed
+    if chain.head.kind == "apply" and head.kind == "product":
+        head = head[-1]
+    while head.kind == "group":
+        head = head[0]
+    if head.kind == "list" and "|" in head.value:
+        return head.holding(*head.children[: head.value.index("|") + 1])
+    return head
+
+
+def _pairs(tree: Node) -> Iterator[Pair]:
+    for part in tree.walk():
+        if part.kind == "scripts" and part[1] and part[1][0] and (base := plain_name(part[0])):
+            yield from ((base, x.value) for x in part[1][0].walk() if x.kind == "name")
+
+
+def _values(chain: Chain, chains: list[Chain]) -> set[str]:
+    """The k of `y | z = k ~ …`, of `P(z = k) = …` and of `… if z = k`."""
+    equated = [x[1] for x in chain.sides[0].parsed.walk() if x.kind == "relation"]
+    beside = [x for x in chains if x.position == chain.position + 1 and x.role == "condition"]
+    if chain.relations[0] == "=" and "\\sim" in chain.relations:
+        beside.append(chain)
+    equated += [x.sides[1].parsed for x in beside]
+    firsts = (x[0] if x.kind == "list" else x for x in equated)
+    return {x.value for x in firsts if x.kind == "name"}
+
+
+def _unbound(chain: Chain, chains: list[Chain]) -> Iterator[Pair]:
+    right = chain.sides[-1].parsed
+    if chain.sides[-1].tree.has("array", "stack") or not (_is_law(chain) or chain.head.children):
+        return
+    bound = {letter for _, letter in _pairs(chain.sides[0].parsed)} | _values(chain, chains)
+    bound.update(y for x in right.walk() if x.kind == "operator" for y in bound_letters(x))
+    for part in right.walk():
+        # In u_{g(i)} and u_{g_i}, g is no letter of the subscript but a variable.
+        if part.kind == "scripts" and part[1] and not part[1].has("group", "scripts"):
+            yield from (x for x in _pairs(part) if x[1] not in bound)
+
+
+def _twins(chains: list[Chain]) -> set[Pair]:
+    """y_t and y_c, each with a law, are two variables."""
+    letters: dict[str, set[str]] = defaultdict(set)
+    for chain in filter(_is_law, chains):
+        for part in _subject(chain).walk():
+            if part.kind == "scripts" and part[1] and part[1][0].kind == "name":
+                letters[plain_name(part[0])].add(part[1][0].value)
+    return {(base, x) for base, found in letters.items() if len(found) > 1 for x in found}
