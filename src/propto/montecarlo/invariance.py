@@ -71,6 +71,14 @@ class Statistics:
         self._draws += steps.shape[1]
         return Batch(steps, 0.0 if lost is None else lost / 2)
 
+    def rows(self, state: State) -> dict[str, Array]:
+        """The standardised entries and pivots, by subject."""
+        count, subjects = len(self._entries.names), [x.subject for x in self.features]
+        pivots = subjects[count : len(self._squared_steps)]
+        names = [*subjects[:count], *(f"{subject}, given the rest" for subject in pivots)]
+        with np.errstate(all="ignore"):
+            return dict(zip(names, self._bounded(state), strict=False))
+
     def jump(self, variable: str) -> float:
         """The root mean square step so far of the variable's most mobile statistic, in its sd."""
         totals = zip(self.features, self._squared_steps, strict=False)

@@ -181,7 +181,7 @@ class _Comparison:
         k = int(faulty.argmax())
         found = right[k].reshape(left[k].shape)
         summary = disagreement("the right side", found, left[k], "the left is")
-        return 0, self._result(Verdict.WRONG, summary, f"at {(self._sides.shown(world, k))}")
+        return 0, self._result(Verdict.WRONG, summary, f"at {self._sides.shown(world, k)}")
 
     def _proportional(self, world: World) -> tuple[int, Result | None]:
         sides = [self._sides.logs(x, world, self._log) for x in self._sides.formulas]
@@ -197,7 +197,7 @@ class _Comparison:
                 same = sign[k] * other_sign[k] == sign[first] * other_sign[first]
                 if not (same and abs(ratios[0] - ratios[1]) <= allowed):
                     details = [
-                        f"at {(self._sides.shown(world, j))}: log ratio {ratio:.10g}"
+                        f"at {self._sides.shown(world, j)}: log ratio {ratio:.10g}"
                         for j, ratio in zip((first, k), ratios, strict=True)
                     ]
                     return 0, self._result(Verdict.WRONG, "the ratio varies", *details)

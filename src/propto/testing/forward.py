@@ -12,7 +12,7 @@ from propto.expr.names import python_name
 from propto.expr.nodes import Domain, Expr, Identity, Symbol
 from propto.families.location import NORMAL
 from propto.model.densities import kernel
-from propto.model.model import Bound, Model, Variable
+from propto.model.model import Model, Variable
 from propto.montecarlo.betting import Array
 from propto.montecarlo.scales import State
 from propto.testing.calling import length
@@ -21,11 +21,10 @@ from propto.testing.layout import for_evaluator, for_user, names_of, over_plates
 from propto.testing.regime import Kernel, Regime
 from propto.testing.results import Finding, Verdict
 from propto.testing.scalars import scalars_out, split, zero_log_zero
+from propto.testing.supports import allow_integrals, outside
 from propto.verify.compare import uses_calculus
 from propto.verify.evaluate import dimension, evaluate, evaluate_log
 from propto.verify.world import World
-
-_ROUNDING = 1e-7
 
 
 class Forward(Regime):
@@ -132,7 +131,7 @@ class Forward(Regime):
     def kernel(self, target: str, given: Collection[str]) -> Kernel | None:
         symbol, held = self.symbols[target], {self.symbols[name] for name in given}
         node = self._prepared(kernel(self.model, [symbol], held), *self.symbols.values())
-        if not self.supports_allow_integrals({symbol, *held}):
+        if not allow_integrals(self.model, {symbol, *held}):
             return None
 
         def log(state: State) -> Array:
@@ -141,44 +140,15 @@ class Forward(Regime):
 
         return Kernel(log, uses_calculus(node))
 
-    def supports_allow_integrals(
-        self, known: Collection[Symbol], also: Collection[Symbol] = ()
-    ) -> bool:
-        """A law's density does not vanish by itself where a hidden parent excludes the value.
-
-        What is integrated out are the hidden ancestors of the known variables, and `also`.
-        """
-        hidden, wanted = set(self.symbols.values()) - set(known), {*known, *also}
-        for variable in reversed(self.model.variables):
-            if variable.symbol in wanted:
-                wanted |= variable.parents
-                # The limits of an integral over a single variable are its own law's.
-                unbounded = hidden if variable.indices else hidden - {variable.symbol}
-                if any(_symbols_in(bound) & unbounded for bound in variable.bounds):
-                    return False
-        return True
-
     def _on_support(self, state: State, logs: Array) -> Array:
         return np.where(np.any(list(self.impossible(state).values()), 0), -np.inf, logs)
 
-    # Supports
-
     def impossible(self, state: State) -> dict[str, Array]:
-        world, found = self.world(state), {}
+        world = self.world(state)
         absent = {x for name, x in self.symbols.items() if name not in state}
-        with np.errstate(all="ignore"):
-            for name in state:
-                variable = self.model[self.symbols[name]]
-                tests = [in_domain(variable.symbol, world)]
-                tests += [
-                    _within(bound, variable.indices, world)
-                    for bound in variable.bounds
-                    if not _symbols_in(bound) & absent
-                ]
-                found[name] = ~np.all(
-                    [np.broadcast_to(x.reshape(len(x), -1).all(1), world.points) for x in tests], 0
-                )
-        return found
+        return {name: outside(self.model[self.symbols[name]], world, absent) for name in state}
+
+    # Sizes
 
     def indices(self, variable: str) -> tuple[str, ...]:
         return tuple(python_name(x.name) for x in self.model[self.symbols[variable]].indices)
@@ -222,42 +192,3 @@ class Undrawable(Forward):
             else "no constants were found at which the model's draws are finite and valid"
         )
         raise Finding(Verdict.INCONCLUSIVE, summary, "give the model as a Simulator")
-
-
-def _symbols_in(bound: Bound) -> set[Symbol]:
-    return {symbol for side in bound if side is not None for symbol in side.free_symbols}
-
-
-def _within(bound: Bound, indices: tuple[Symbol, ...], world: World) -> Array:
-    values, lower, upper, total = (
-        None if side is None else over_plates(side, indices, world.frame) for side in bound
-    )
-    assert values is not None
-    if total is not None:
-        return (values if bound.element.is_scalar else values.sum((-2, -1))) == total
-    slack = 1e-14 * abs(values)
-    above = True if lower is None else values + slack >= lower
-    return above & (True if upper is None else values - slack <= upper)
-
-
-def in_domain(symbol: Symbol, world: World) -> Array:
-    """Boundaries count as inside, since a draw can round to one."""
-    x = world.drawn[symbol]
-    whole = x == np.round(x) if symbol.domain.discrete else True
-    match symbol.domain:
-        case Domain.POSITIVE_DEFINITE if not symbol.is_scalar:
-            x = np.nan_to_num(x)
-            size = abs(x).max((-2, -1), keepdims=True)
-            symmetric = (abs(x - x.mT) <= 1e-4 * size).all(-1)
-            return symmetric & (np.linalg.eigvalsh(x) >= -_ROUNDING * size[..., 0])
-        case Domain.SIMPLEX if not symbol.is_scalar:
-            return (x >= 0) & (abs(x.sum(-2, keepdims=True) - 1) < _ROUNDING)
-        case Domain.POSITIVE | Domain.POSITIVE_DEFINITE | Domain.COUNT | Domain.SIZE:
-            return whole & (x >= 0)
-        case Domain.UNIT | Domain.BINARY | Domain.SIMPLEX:
-            return whole & (x >= 0) & (x <= 1)
-        case Domain.CORRELATION:
-            return abs(x) <= 1
-        case Domain.INDEX if symbol.levels is not None:
-            return whole & (x >= 1) & (x <= dimension(symbol.levels, world.frame))
-    return np.isfinite(x)

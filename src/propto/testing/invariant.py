@@ -10,7 +10,7 @@ import numpy as np
 
 from propto.montecarlo.betting import Array, Batch
 from propto.montecarlo.invariance import Statistics
-from propto.montecarlo.scales import State, as_rows, entry_names, spaced
+from propto.montecarlo.scales import State, as_rows, entry_names
 from propto.montecarlo.sequential import Experiment
 from propto.testing.calling import length, name_of, part
 from propto.testing.derived import derived
@@ -27,6 +27,7 @@ _MOST_RETURNS, _MOST_WORK = 500, 30
 """Sweeps to bring a chain back into the window: for any one, and on average."""
 _FEW_LOST, _MOST_LOST = 0.01, 0.05
 _FEWEST_MOVES = 10
+_PLOTTED = 4
 _LEAST_JUMP, _SMALL_JUMP = 1e-3, 0.25
 """The root mean square of a sweep's steps, in standard deviations."""
 
@@ -116,17 +117,11 @@ class _Trial:
         return np.isin(np.arange(length(state)), away)
 
     def calibration(self) -> Calibration:
-        before, after = self._kept
-        samples = {
-            entry_names(name, before[name].shape[1:])[k]: tuple(
-                as_rows(state[name])[k] for state in (before, after)
-            )
-            for name in self.updated
-            for k in spaced(before[name][0].size, 2)
-        }
-        if (log_factors := self.regime.log_factors) is not None:
-            logs = (sum(log_factors(state, self.updated).values()) for state in (before, after))
-            samples["log joint density"] = tuple(logs)
+        """Of the statistics that the sweep changed most."""
+        before, after = map(self.statistics.rows, self._kept)
+        samples = {name: (before[name], after[name]) for name in before}
+        gaps = {name: abs(np.sort(x) - np.sort(y)).mean() for name, (x, y) in samples.items()}
+        samples = {name: samples[name] for name in sorted(gaps, key=lambda x: -gaps[x])[:_PLOTTED]}
         return Calibration("before the sweep", "after the sweep", samples)
 
 

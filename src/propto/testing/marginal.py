@@ -23,6 +23,7 @@ from propto.testing.regime import Regime
 from propto.testing.results import Calibration, Result, Verdict
 from propto.testing.running import monte_carlo
 from propto.testing.scalars import scalars_out
+from propto.testing.supports import allow_integrals
 from propto.testing.values import by_quadrature, claimed_values
 from propto.verify.evaluate import evaluate_log
 from propto.verify.limits import Undecided
@@ -58,7 +59,7 @@ def assert_marginal_likelihood(
 
 def _integrated(regime: Forward, state: State) -> tuple[Array, Array]:
     model = regime.model
-    if not regime.supports_allow_integrals(model.observed):
+    if not allow_integrals(model, model.observed):
         raise Undecided("a support depends on an unknown")
     node = scalars_out(density(model, model.observed))
     return evaluate_log(node, regime.world(state)), np.ones(length(state))

@@ -21,6 +21,7 @@ from propto.testing.residuals import DRAWS, by_residuals
 from propto.testing.results import Result
 from propto.testing.scalars import scalars_out
 from propto.testing.sides import expression_of, is_function
+from propto.testing.supports import allow_integrals
 from propto.testing.values import by_quadrature, claimed_values
 from propto.verify.evaluate import evaluate
 from propto.verify.limits import Undecided
@@ -95,7 +96,7 @@ def _formula(regime: Regime, statistic: Any) -> Expr | None:
 def _expected(node: Expr, known: list[str], regime: Forward, state: State) -> tuple[Array, Array]:
     held = {regime.symbols[name] for name in known}
     hidden = node.free_symbols & set(regime.symbols.values()) - held
-    if len(hidden) != 1 or not regime.supports_allow_integrals(held, hidden):
+    if len(hidden) != 1 or not allow_integrals(regime.model, held, hidden):
         raise Undecided("the mean is not one integral")
     (symbol,) = hidden
     weight = scalars_out(kernel(regime.model, hidden, held))

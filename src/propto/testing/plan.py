@@ -11,13 +11,14 @@ import numpy as np
 from propto.model.model import Model
 from propto.montecarlo.scales import State
 from propto.testing.calling import length, part, resolved
-from propto.testing.forward import Forward, in_domain
+from propto.testing.forward import Forward
 from propto.testing.layout import names_of, with_sizes
 from propto.testing.regime import Regime
 from propto.testing.results import Finding, Result, Verdict
 from propto.testing.running import ALPHA, Budget
 from propto.testing.settings import Settings, constants_of, sizes_of
 from propto.testing.simulator import Simulator
+from propto.testing.supports import in_domain
 from propto.verify.world import World
 
 ModelLike: TypeAlias = Model | Simulator | Callable[..., Mapping[str, Any]]
