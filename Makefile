@@ -24,7 +24,9 @@ format: $(READY)
 	$(BIN)/ruff format
 
 benchmarks: $(READY)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[peers]"
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.limits
 
 $(READY): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -1,43 +1,46 @@
 """Times every command and Python entry point, beside its peer where it has one.
 
-python -m benchmarks.speed [commands|library|steps|scaling|cores]... [NOTES FILE]...
+python -m benchmarks.speed [STUDY]... [--notes FILE...] [--pages FOLDER]
 
-`steps` needs `pip install math-verify==0.9.0 antlr4-python3-runtime==4.11.0`.
+The study `steps` needs the extra `peers`: `pip install -e ".[peers]"`.
 """
 
+import argparse
 import os
-
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
-import importlib.util
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "precision.md"
-PROPTO = ("-m", "propto")
+LARGE_MODEL = ROOT / "examples" / "models" / "gaussian_mixture.md"
 REPEATS = 3
 
-TRUE_STEPS = [
-    (r"(y - m)^2", r"y^2 - 2 y m + m^2"),
+POSITIVE = "Let $a, b, n, q, s, t, v > 0$."
+STEPS = [  # The left side, the right side, and a slip in it.
+    (r"(y - m)^2", r"y^2 - 2 y m + m^2", ("- 2", "+ 2")),
     (
         r"a (x - u)^2 + b (x - v)^2",
         r"(a+b) (x - \frac{a u + b v}{a+b})^2 + \frac{a b}{a+b} (u-v)^2",
+        ("(u-v)", "(u+v)"),
     ),
-    (r"t^{n/2} t^{a-1} e^{-b t} e^{-s t/2}", r"t^{a + n/2 - 1} e^{-t (b + s/2)}"),
-    (r"\frac{1}{1/s + n/v}", r"\frac{s v}{v + n s}"),
-    (r"\frac{a + y}{a + b + n}", r"\frac{a+b}{a+b+n} \frac{a}{a+b} + \frac{n}{a+b+n} \frac{y}{n}"),
-    (r"\log(t^a e^{-b t})", r"a \log t - b t"),
-    (r"\frac{\Gamma(a + 1)}{\Gamma(a)}", r"a"),
-    (r"(b + q/2)^{-a}", r"b^{-a} (1 + \frac{q}{2 b})^{-a}"),
-    (r"\frac{y}{t} - \frac{n - y}{1 - t}", r"\frac{y - n t}{t (1 - t)}"),
-    (r"\int_0^\infty t e^{-b t} dt", r"\frac{1}{b^2}"),
+    (r"t^{n/2} t^{a-1} e^{-b t} e^{-s t/2}", r"t^{a + n/2 - 1} e^{-t (b + s/2)}", ("s/2", "s")),
+    (r"\frac{1}{1/s + n/v}", r"\frac{s v}{v + n s}", ("v + n s", "s + n v")),
+    (
+        r"\frac{a + y}{a + b + n}",
+        r"\frac{a+b}{a+b+n} \frac{a}{a+b} + \frac{n}{a+b+n} \frac{y}{n}",
+        (r"\frac{y}{n}", "y"),
+    ),
+    (r"\log(t^a e^{-b t})", r"a \log t - b t", ("b t", "t / b")),
+    (r"\frac{\Gamma(a + 2)}{\Gamma(a)}", r"a^2 + a", ("+", "-")),
+    (r"(b + q/2)^{-a}", r"b^{-a} (1 + \frac{q}{2 b})^{-a}", ("b^{-a}", "b^{a}")),
+    (r"\frac{y}{t} - \frac{n - y}{1 - t}", r"\frac{y - n t}{t (1 - t)}", ("n t", "n")),
+    (r"\int_0^\infty t e^{-b t} dt", r"\frac{1}{b^2}", ("b^2", "b")),
 ]
-FALSE_STEPS = [(left, "2 " + right) for left, right in TRUE_STEPS]
 
 
 class Cost(NamedTuple):
@@ -46,8 +49,8 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def process(*arguments, repeats=REPEATS):
-    """The cheapest of a few runs of Python, start-up included."""
+def python(*arguments, repeats=REPEATS):
+    """The cheapest of a few runs, start-up included."""
     costs = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -61,124 +64,120 @@ def process(*arguments, repeats=REPEATS):
     return Cost(*map(min, zip(*costs, strict=True)))
 
 
-def seconds(function, *arguments, **options):
+def propto(*arguments, repeats=REPEATS):
+    return python("-m", "propto", *arguments, repeats=repeats)
+
+
+def seconds(function):
     start = time.process_time()
-    function(*arguments, **options)
+    function()
     return time.process_time() - start
 
 
-def book(lines):
-    """Chapters that take turns: the example, slip and all, and each page of the course."""
-    pages = [x.read_text("utf-8") for x in (EXAMPLE, *sorted(ROOT.glob("generated/*.md")))]
-    text, count = "", 0
-    while text.count("\n") < lines:
-        text, count = text + pages[count % len(pages)] + "\n", count + 1
-    return text
+def books(pages, lines):
+    """Documents of about so many lines, each of the next pages in turn."""
+    text = ""
+    for page in cycle(sorted(pages.rglob("*.md"))):
+        text += page.read_text("utf-8") + "\n"
+        if text.count("\n") >= lines:
+            yield text
+            text = ""
 
 
-def commands(folder, notes):
-    baseline = process("-c", "import sympy, scipy.stats").cpu
-    print(f"{'import sympy, scipy.stats':44}{baseline:7.2f} s")
-    runs = {
-        "--version": ["--version"],
-        "--help": ["--help"],
-        **{f"check {x.name}": ["check", x] for x in (EXAMPLE, *notes)},
-        **{f"check --format {x}": ["check", EXAMPLE, "--format", x] for x in ("sarif", "html")},
-        "check --diff": ["check", EXAMPLE, "--diff"],
-        **{
-            f"derive --format {x}": ["derive", EXAMPLE, "--observed", "y", "--format", x]
+def commands(folder, options):
+    baseline = python("-c", "import sympy, scipy.stats").cpu
+    print(f"{'import sympy, scipy.stats':52}{baseline:7.2f} s")
+    runs = [
+        ["--version"],
+        ["--help"],
+        *(["check", path] for path in (EXAMPLE, *options.notes)),
+        *(["check", EXAMPLE, "--format", x] for x in ("json", "sarif", "github", "html")),
+        ["check", EXAMPLE, "--diff"],
+        *(
+            ["derive", path, "--observed", "y", "--format", x]
+            for path in (EXAMPLE, LARGE_MODEL)
             for x in ("text", "numpy")
-        },
-        "init": ["init", folder / "course"],
-        "build (one script)": ["build", folder / "course"],
-        "build --check (the whole course)": ["build", ROOT, "--check"],
+        ),
+        ["init", folder / "starter"],
+        ["build", folder / "starter"],
+        ["build", ROOT, "--check"],
+    ]
+    for arguments in runs:
+        cost = propto(*arguments, repeats=1 if "init" in arguments else REPEATS)
+        name = " ".join("." if x == ROOT else getattr(x, "name", x) for x in arguments)
+        print(f"{name:52}{cost.cpu:7.2f} s {cost.cpu / baseline:6.2f}× {cost.megabytes:5.0f} MB")
+
+
+def library(folder, options):
+    from benchmarks.entry_points import CALLS
+
+    for name, call in CALLS.items():
+        print(f"{name:52}{1000 * min(seconds(call) for _ in range(REPEATS)):7.1f} ms")
+
+
+def by_propto(left, right):
+    from propto import check_text
+
+    verdict = check_text(f"{POSITIVE} $${left} = {right}$$").steps[-1].verdict
+    return {"holds": True, "holds-if": True, "wrong": False}.get(verdict)
+
+
+def by_math_verify(left, right):
+    from math_verify import parse, verify
+
+    return verify(parse(f"${left}$"), parse(f"${right}$"))
+
+
+def steps(folder, options):
+    """Each step is a document by itself, and is judged once, so that no cache can answer."""
+    cases = {
+        True: [(left, right) for left, right, _ in STEPS],
+        False: [(left, right.replace(*slip)) for left, right, slip in STEPS],
     }
-    for name, arguments in runs.items():
-        cost = process(*PROPTO, *arguments, repeats=1 if name == "init" else REPEATS)
-        print(f"{name:44}{cost.cpu:7.2f} s {cost.cpu / baseline:6.2f}× {cost.megabytes:5.0f} MB")
-
-
-def library(folder, notes):
-    from scipy import stats
-
-    import propto
-    from propto.testing import assert_conditional, assert_equal, assert_invariant
-
-    def claimed(y, mu, a, b):
-        return stats.gamma(a + len(y) / 2, scale=1 / (b + ((y - mu) ** 2).sum() / 2))
-
-    def sweep(rng, y, mu, a, b):
-        return {"tau": rng.gamma(a + len(y) / 2, 1 / (b + ((y - mu) ** 2).sum() / 2))}
-
-    text = EXAMPLE.read_text("utf-8")
-    model = propto.read_model(text, observed=["y"])
-    calls = {
-        "check_file": lambda: propto.check_file(EXAMPLE),
-        "check_text": lambda: propto.check_text(text),
-        "read_model": lambda: propto.read_model(text, observed=["y"]),
-        "assert_equal": lambda: assert_equal(*TRUE_STEPS[0]),
-        "assert_conditional": lambda: assert_conditional(model, "tau", claimed),
-        "assert_invariant": lambda: assert_invariant(model, sweep),
-    }
-    for name, call in calls.items():
-        print(f"{name:44}{1000 * min(seconds(call) for _ in range(REPEATS)):7.1f} ms")
-
-
-def steps(folder, notes):
-    import propto
-
-    def ours(left, right):
-        text = f"Let $a, b, n, q, s, t, v > 0$. $${left} = {right}$$"
-        verdict = propto.check_text(text).steps[-1].verdict
-        return {"holds": True, "holds-if": True, "wrong": False}.get(verdict)
-
-    def theirs(left, right):
-        from math_verify import parse, verify
-
-        return verify(parse(f"${left}$"), parse(f"${right}$"))
-
-    has_peer = importlib.util.find_spec("math_verify")
-    for name, judge in {"propto": ours, **({"math-verify": theirs} if has_peer else {})}.items():
-        judge("(x + 1)^2", "x^2 + 2")  # Imports are not counted.
-        for truth, pairs in ((True, TRUE_STEPS), (False, FALSE_STEPS)):
+    totals = {}
+    for name, judge in {"propto": by_propto, "math-verify": by_math_verify}.items():
+        for right in ("z^2 + 2", r"\log e^{z^2} + 2z + \Gamma(2)"):  # Imports are not counted.
+            judge("(z + 1)^2", right)
+        for truth, pairs in cases.items():
             start = time.process_time()
             right = sum(judge(*pair) is truth for pair in pairs)
             each = 1000 * (time.process_time() - start) / len(pairs)
-            print(f"{f'{name}, {truth} steps':44}{each:7.1f} ms a step, {right} of 10 right")
+            totals[name] = totals.get(name, 0) + each
+            print(f"{f'{name}, {truth} steps':52}{each:7.1f} ms, {right} of {len(pairs)} right")
+    print(f"math-verify takes {totals['math-verify'] / totals['propto']:.1f}× as long")
 
 
-def scaling(folder, notes):
-    start_up = process(*PROPTO, "check", EXAMPLE).cpu
-    text = book(1000)
-    small, large = folder / "small.md", folder / "large.md"
-    small.write_text(text, "utf-8"), large.write_text(text * 10, "utf-8")
-    costs = [process(*PROPTO, "check", path, repeats=1) for path in (small, large)]
-    for times, cost in zip((1, 10), costs, strict=True):
+def scaling(folder, options):
+    text, costs = next(books(options.pages, 1000)), []
+    for times in (1, 10):
+        (folder / "book.md").write_text(text * times, "utf-8")
+        costs.append(cost := propto("check", folder / "book.md", repeats=1))
         name = f"a book of {times * len(text.splitlines()):,} lines"
-        print(f"{name:44}{cost.cpu:7.2f} s {cost.megabytes:5.0f} MB")
-    ratio = (costs[1].cpu - start_up) / (costs[0].cpu - start_up)
-    print(
-        f"ten times the text costs {costs[1].cpu / costs[0].cpu:.1f}×; {ratio:.1f}× less start-up"
-    )
+        print(f"{name:52}{cost.cpu:7.2f} s {cost.megabytes:5.0f} MB")
+    print(f"ten times the text costs {costs[1].cpu / costs[0].cpu:.1f}×")
 
 
-def cores(folder, notes):
-    (folder / "class").mkdir()
-    for number in range(40):
-        (folder / "class" / f"{number}.md").write_text(book(400), "utf-8")
-    one, two = (process(*PROPTO, "check", folder / "class", f"-j{n}", repeats=1) for n in (1, 2))
-    print(
-        f"40 files: {one.wall:.1f} s on 1 core, {two.wall:.1f} s on 2: {one.wall / two.wall:.2f}×"
-    )
+def cores(folder, options):
+    for number, text in zip(range(60), books(options.pages, 150), strict=False):
+        (folder / f"{number}.md").write_text(text, "utf-8")
+    one, two = (propto("check", folder, f"-j{n}", repeats=1).wall for n in (1, 2))
+    print(f"60 files: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f}×")
 
 
 def main():
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     studies = {study.__name__: study for study in (commands, library, steps, scaling, cores)}
-    notes = [Path(word) for word in sys.argv[1:] if word not in studies]
-    for name in [word for word in sys.argv[1:] if word in studies] or studies:
-        print(f"\n{name}")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("studies", nargs="*", help=f"any of {', '.join(studies)}")
+    parser.add_argument("--notes", nargs="+", type=Path, default=[], help="more files to check")
+    parser.add_argument("--pages", type=Path, default=ROOT / "generated", help="Markdown for books")
+    options = parser.parse_args()
+    if unknown := set(options.studies) - set(studies):
+        parser.error(f"there is no study {unknown.pop()}")
+    for name in options.studies or studies:
+        print(f"\n{name}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            studies[name](Path(folder), notes)
+            studies[name](Path(folder), options)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.15"]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -26,3 +26,17 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
       - run: .ci/run
+
+  oldest-dependencies:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install uv
+      - run: uv pip install --system --resolution lowest-direct --editable ".[plot]"
+      - run: pytest -q

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import stat
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
 from bs4.dammit import UnicodeDammit
 
 from propto.notes.document import UnreadableError
+
+# The decoder logs an empty file as undecodable.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 FORMATS = {
     **dict.fromkeys((".tex", ".ltx", ".latex", ".rnw", ".snw", ".rtex"), "latex"),
@@ -52,8 +55,6 @@ def read_file(path: Path) -> Decoded:
         raise UnreadableError(advice)
     most = MOST_NOTEBOOK_BYTES if format_of(path) == "notebook" else MOST_BYTES
     try:
-        if stat.S_ISDIR(path.stat().st_mode):
-            raise UnreadableError("this is a folder, not a file")
         with path.open("rb") as file:
             data = file.read(most + 1)
     except OSError as error:
