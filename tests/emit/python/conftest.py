@@ -1,6 +1,11 @@
 import types
+from functools import cache
 
 import pytest
+
+from propto.emit.python.gibbs import gibbs_module
+from propto.reading.models import read_model
+from tests.emit.python.models import EXAMPLES
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +18,20 @@ def load():
         return module
 
     return load
+
+
+@pytest.fixture(scope="session")
+def sampler(load):
+    """The module for an example, or for statements in LaTeX."""
+
+    @cache
+    def sampler(source):
+        text = (
+            EXAMPLES[source].read_text(encoding="utf-8") if source in EXAMPLES else f"$${source}$$"
+        )
+        model = read_model(text, observed=["y"])
+        module = load(code := gibbs_module(model))
+        module.model, module.code = model, code
+        return module
+
+    return sampler

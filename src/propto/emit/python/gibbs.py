@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
-from propto.derive.results import Conditional
 from propto.emit.python.arrays import CHAIN
 from propto.emit.python.inputs import (
     Inputs,
@@ -14,17 +14,16 @@ from propto.emit.python.inputs import (
     without_unused_sizes,
 )
 from propto.emit.python.kernels import constraints
-from propto.emit.python.laws import shape_text
-from propto.emit.python.lowering import Lowering
-from propto.emit.python.module import assemble, comment, docstring, indented, listed
-from propto.emit.python.plan import Block, Plan, plan_sweep
+from propto.emit.python.module import assemble, comment, docstring, indented, listed, unpacked
+from propto.emit.python.plan import Plan, plan_sweep
 from propto.emit.python.propriety import check_propriety
 from propto.emit.python.requirements import require
 from propto.emit.python.scope import Scope
+from propto.emit.python.starting import start_function, starts
 from propto.emit.python.terms import EmitError
-from propto.emit.python.updates import Sweep, domain_word
+from propto.emit.python.updates import Sweep
 from propto.expr.latex import latex
-from propto.expr.nodes import ONE, ZERO, Domain, Expr, Indicator, Symbol
+from propto.expr.nodes import ZERO, Domain, Indicator, Symbol
 from propto.model.model import Model, ModelError
 from propto.model.statements import model_latex
 
@@ -32,9 +31,12 @@ _SETTINGS = (
     "draws: int = 1000",
     "warmup: int = 500",
     "chains: int = 4",
+    "thin: int | None = None",
     "rng: int | np.random.Generator | None = None",
     "progress: bool | Callable[[int, int], object] = False",
 )
+_PASSES = {"Stepper": 8, "PathStepper": 16, "Carrier": 16, "PathCarrier": 16}
+"""Each kind of step's cost, as a multiple of that of an exact sweep."""
 
 
 def gibbs_module(model: Model) -> str:
@@ -52,21 +54,18 @@ def _module(model: Model) -> str:
     for symbol in unknowns:
         root.declare(symbol, (CHAIN,))
     parts = [part for x in model.variables for part in (x.element, *x.law.parameters)]
-    inputs = read_inputs(root, [*data, *model.constants], sizes_in(parts))
+    inputs = read_inputs(root, [*data, *model.constants], sizes_in(parts), takes_sizes=True)
     if any(x.domain is Domain.INDEX for x in unknowns) and "first_label" not in inputs.optional:
         inputs.optional["first_label"] = "int"
         inputs.documentation.append("first_label: 0 or 1; labels count from 1 by default.")
     sweep = Sweep(root, plan)
     _check_supports(model, plan, root)
     conditions = check_propriety(plan, root)
-    root.lines += ["", *comment("What depends on the data alone is computed once.")]
-    start = _starts(plan, root)
-    body = [line for update in plan.updates for line in (*sweep.lines(update), "")]
     summary = _summary(model, plan, sweep, conditions)
     definitions = (
         _gibbs(inputs, unknowns, root, {x.symbol for x in model.unknowns if not x.law.family.draw}),
         _sweep(inputs, unknowns, root),
-        _transition(inputs, unknowns, root, start, body),
+        _transition(inputs, [root.code(x).text for x in unknowns], sweep),
     )
     return assemble(summary, definitions)
 
@@ -87,44 +86,21 @@ def _check_supports(model: Model, plan: Plan, root: Scope) -> None:
 
 def _summary(model: Model, plan: Plan, sweep: Sweep, conditions: list[str]) -> str:
     laws = model_latex(model).splitlines()
-    updates = [y for x in plan.updates for y in (x, *(x.collapsed if isinstance(x, Block) else ()))]
     sections = {
         "Assumed, since the model does not say:": model.assumptions,
         "Model:": laws,
         "The prior is improper, and the posterior needs:": conditions,
-        "One sweep:": list(map(sweep.describe, updates)),
+        "One sweep:": list(map(sweep.describe, plan.updates)),
+        "Added to it if warm-up shows that it mixes slowly:": list(
+            map(sweep.describe, plan.remedies)
+        ),
     }
     paragraphs = ["\n".join([title, *indented(rows)]) for title, rows in sections.items() if rows]
     return "\n\n".join(["A Gibbs sampler, written by propto.", *paragraphs])
 
 
-def _starts(plan: Plan, root: Scope) -> list[str]:
-    """Parents first, each inside the limits that the data and the earlier ones set."""
-    waiting = {x.variable.symbol for x in plan.conditionals}
-    scope, lowering = Scope(root, waiting), Lowering(waiting)
-    for found in plan.conditionals:
-        symbol, axes = found.variable.symbol, (CHAIN, *found.variable.indices)
-        arguments = ["rng", f'"{domain_word(symbol)}"', shape_text(root, axes, symbol.shape)]
-        for word, limit in zip(("lower", "upper"), _limits(found, waiting), strict=True):
-            if limit is not None and symbol.is_scalar:
-                arguments.append(f"{word}={scope.value(lowering(limit)).aligned(axes).text}")
-        text = f"starting_value({', '.join(arguments)})"
-        text = f"np.intp({text})" if symbol.domain is Domain.INDEX else text
-        scope.lines.append(f"{root.code(symbol).text} = {text}")
-        waiting.remove(symbol)
-    return scope.lines
-
-
-def _limits(found: Conditional, waiting: set[Symbol]) -> list[Expr | None]:
-    symbol = found.variable.symbol
-    natural = {Domain.INDEX: (ONE, symbol.levels), Domain.BINARY: (ZERO, ONE)}
-    fallbacks = natural.get(symbol.domain, (None, None))
-    sides = zip((found.lower, found.upper), found.variable.law.bounds, fallbacks, strict=True)
-    return [next((x for x in side if x and not x.free_symbols & waiting), None) for side in sides]
-
-
 def _passed_on(inputs: Inputs) -> list[str]:
-    return [f"{name}={name}" for name in (*inputs.required, *inputs.optional)]
+    return [f"{name}={name}" for name in (*inputs.required, *inputs.optional, *inputs.redundant)]
 
 
 def _result(symbol: Symbol, root: Scope, value: str, improper: bool = False) -> str:
@@ -145,7 +121,8 @@ def _gibbs(inputs: Inputs, unknowns: list[Symbol], root: Scope, improper: set[Sy
         "",
         "Args:",
         *indented(inputs.documentation),
-        "    draws, warmup, chains: the sweeps kept and discarded in each of so many chains",
+        "    draws, warmup, chains: the draws kept and discarded in each of so many chains",
+        "    thin: the sweeps for each draw; by default more than 1 only if they mix slowly",
         "    rng: a seed or a Generator",
         "    progress: True to report on standard error, or a function of (done, total)",
         "",
@@ -160,17 +137,18 @@ def _gibbs(inputs: Inputs, unknowns: list[Symbol], root: Scope, improper: set[Sy
         docstring("\n".join(text), 4),
         'draws, chains = whole_number("draws", draws, 1), whole_number("chains", chains, 1)',
         'warmup = whole_number("warmup", warmup, 0)',
+        'thin = None if thin is None else whole_number("thin", thin, 1)',
         "rng = np.random.default_rng(rng)",
         f"sampler = transition({arguments})",
-        f"{listed(names)} = run_chains(sampler, rng, draws, warmup, progress)",
-        f"return {{{results}}}",
+        f"{unpacked(names)} = run_chains(sampler, draws, warmup, thin, progress)",
+        f"return agreed({{{results}}})",
     ]
     signature = ", ".join(["*", *inputs.signature, *_SETTINGS])
     return [f"def gibbs({signature}) -> dict[str, Array]:", *indented(body)]
 
 
 def _sweep(inputs: Inputs, unknowns: list[Symbol], root: Scope) -> list[str]:
-    names = [root.code(x).text for x in unknowns]
+    names, inputs = [root.code(x).text for x in unknowns], replace(inputs, redundant=[])
     given = [
         f"np.intp([{name}]) + 1 - first_label"
         if x.domain is Domain.INDEX
@@ -184,9 +162,8 @@ def _sweep(inputs: Inputs, unknowns: list[Symbol], root: Scope) -> list[str]:
         docstring(
             "One untuned sweep of one chain, as `propto.testing.assert_invariant` takes it.", 4
         ),
-        f"step = transition({', '.join(['rng', '1', '0', *_passed_on(inputs)])}).step",
-        'with np.errstate(all="ignore"):',
-        f"    {listed(names)} = step({', '.join(given)})",
+        f"sampler = transition({', '.join(['rng', '1', '0', *_passed_on(inputs)])})",
+        f"{unpacked(names)} = sweep_once({', '.join(['sampler', *given])})",
         f"return {{{results}}}",
     ]
     signature = [
@@ -197,43 +174,40 @@ def _sweep(inputs: Inputs, unknowns: list[Symbol], root: Scope) -> list[str]:
     return [f"def sweep({', '.join(arguments)}) -> dict[str, Array]:", *indented(body)]
 
 
-def _transition(
-    inputs: Inputs, unknowns: list[Symbol], root: Scope, start: list[str], step: list[str]
-) -> list[str]:
-    names = [root.code(x).text for x in unknowns]
-    state = ", ".join(names) if len(names) > 1 else listed(names)
-    body = [
-        *root.lines,
-        "",
-        "def start() -> State:",
-        *indented([*start, f"return {state}"]),
-        "",
-        f"def step({', '.join(f'{x}: Array' for x in names)}) -> State:",
-        *indented([*step, f"return {state}"]),
-        "",
-        f"return Sampler({', '.join(['start', 'step', *_replayable(root, step)])})",
-    ]
-    arguments = ", ".join(
-        [
-            "rng: np.random.Generator",
-            "chains: int",
-            "warmup: int",
-            *(["*", *inputs.signature] if inputs.signature else []),
-        ]
-    )
+def _transition(inputs: Inputs, names: list[str], sweep: Sweep) -> list[str]:
+    root, plan = sweep.root, sweep.plan
+    root.lines += ["", *comment("What depends on the data alone is computed once.")]
+    state = ", ".join(f"{x}: Array" for x in names)
+    step = [line for update in plan.updates for line in sweep.lines(update)]
+    fields = [start_function(plan, root), "step", *_cost(root, step)]
+    functions = {"start()": starts(plan, root), f"step({state})": step}
+    if plan.remedies:
+        tuned = "warmup * 3 // 5"
+        functions[f"remedy({state})"] = [y for x in plan.remedies for y in sweep.lines(x, tuned)]
+        fields.append("remedy=remedy")
+    body = list(root.lines)
+    for head, lines in functions.items():
+        body += [""] * any(body[-1:])
+        body += [f"def {head} -> State:", *indented([*lines, f"return {unpacked(names)}"])]
+    arguments = ["rng: np.random.Generator", "chains: int", "warmup: int"]
+    arguments += ["*", *inputs.signature] if inputs.signature else []
     return [
-        f"def transition({arguments}) -> Sampler:",
+        f"def transition({', '.join(arguments)}) -> Sampler:",
         *indented([docstring("Functions that start the chains and sweep them all at once.", 4)]),
-        *indented(without_unused_sizes(body)),
+        *indented(without_unused_sizes([*body, "", f"return Sampler({', '.join(fields)})"])),
     ]
 
 
-def _replayable(root: Scope, step: list[str]) -> list[str]:
-    """The noises and constants of a sweep that never calls the generator itself."""
+def _cost(root: Scope, step: list[str]) -> list[str]:
+    """The fields of `Sampler` that say what a sweep costs, and whether it can run in lanes."""
     words = set(re.findall(r"\w+", " ".join(x for x in step if not x.lstrip().startswith("#"))))
+    assigned = (re.match(r"(\w+) = (\w*)", line) for line in root.lines)
+    made_by = {x[1]: x[2] for x in assigned if x and x[1] in words}
+    noises = [name for name, maker in made_by.items() if maker == "Noise"]
+    steppers = [name for name, maker in made_by.items() if maker in _PASSES]
+    fields = [f"reads={listed([x for x in made_by if x not in (*noises, *steppers)])}"]
+    if passes := sum(_PASSES[made_by[x]] for x in steppers) + 16 * ("for" in words):
+        return [*fields, f"passes={passes}"]
     if words & {"rng", "chains"}:
-        return []
-    assigned = [x.split(" = ")[:2] for x in root.lines if re.match(r"\w+ = ", x)]
-    noises = [name for name, value in assigned if value.startswith("Noise(")]
-    constants = dict.fromkeys(name for name, _ in assigned if name in words - set(noises))
-    return [listed(noises), listed(list(constants))]
+        return [*fields, "passes=2"]
+    return [*fields, f"lanes=Lanes({', '.join(['rng', *noises])})"]

@@ -19,6 +19,8 @@ class Inputs:
     required: dict[str, str] = field(default_factory=dict)
     """Each keyword, with its type."""
     optional: dict[str, str] = field(default_factory=dict)
+    redundant: list[str] = field(default_factory=list)
+    """Optional sizes that the arrays show anyway."""
     documentation: list[str] = field(default_factory=list)
 
     @property
@@ -26,6 +28,7 @@ class Inputs:
         return [
             *(f"{name}: {kind}" for name, kind in self.required.items()),
             *(f"{name}: {kind} | None = None" for name, kind in self.optional.items()),
+            *(f"{name}: int | None = None" for name in self.redundant),
         ]
 
 
@@ -40,12 +43,21 @@ def sizes_in(nodes: Iterable[Expr]) -> list[Symbol]:
     return list(found)
 
 
-def read_inputs(scope: Scope, symbols: Sequence[Symbol], sizes: Sequence[Symbol]) -> Inputs:
-    """Declare the symbols and sizes, and write the lines that check and measure them."""
+def read_inputs(
+    scope: Scope, symbols: Sequence[Symbol], sizes: Sequence[Symbol], *, takes_sizes: bool = False
+) -> Inputs:
+    """Declare the symbols and sizes, and write the lines that check and measure them.
+
+    With `takes_sizes`, a caller may also pass a size that the arrays show, and it is checked.
+    """
     inputs = Inputs()
     sizes = list(dict.fromkeys((*sizes, *sizes_in(symbols))))
     names = {x: scope.declare(x) for x in (*symbols, *sizes)}
-    if any(map(dimensions, symbols)):
+    shown = [names[x] for x in sizes if any(x in dimensions(symbol) for symbol in symbols)]
+    if shown and takes_sizes:
+        inputs.redundant += shown
+        scope.lines.append(f"sizes = given_sizes({', '.join(f'{x}={x}' for x in shown)})")
+    elif any(map(dimensions, symbols)):
         scope.lines.append("sizes: dict[str, tuple[int, str]] = {}")
     for symbol in symbols:
         _check(symbol, scope, inputs)
@@ -62,6 +74,8 @@ def read_inputs(scope: Scope, symbols: Sequence[Symbol], sizes: Sequence[Symbol]
             inputs.required[name] = "int"
             inputs.documentation.append(f"{name}: a positive integer")
         scope.lines.append(f"{name} = {check}")
+    if inputs.redundant:
+        inputs.documentation.append(f"{', '.join(shown)}: read from the arrays unless given")
     _count_labels(labels, scope, inputs)
     return inputs
 

@@ -5,14 +5,17 @@ An intercept and a slope can be correlated to any degree, and drawn in turn they
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from propto.algebra.kernels import linear_part
+from propto.algebra.terms import replace_part
+from propto.derive.members import occurrences
 from propto.derive.results import Conditional
+from propto.emit.python.kernels import factors_of
 from propto.expr import nodes as n
-from propto.expr.build import add_all, sum_over
+from propto.expr.build import add_all, multiply_all, sum_over
 from propto.expr.nodes import ZERO, Expr, Symbol
-from propto.expr.traverse import expand_names
+from propto.expr.traverse import expand_names, substitute
 from propto.families.family import Law
 from propto.families.table import IMPROPER, NORMAL
 from propto.model.model import Model, Variable
@@ -20,34 +23,57 @@ from propto.model.model import Model, Variable
 
 @dataclass(frozen=True)
 class Joint:
+    """The symbols share their plates, and the law is that of their members at these indices."""
+
     symbols: tuple[Symbol, ...]
+    indices: tuple[Symbol, ...]
     law: Law
 
 
-def joint_coefficients(model: Model, found: list[Conditional]) -> Joint | None:
-    """The unknowns of the fullest predictor, if they are jointly normal."""
-    scalars = [
-        x.variable
-        for x in found
-        if x.law and x.law.family is NORMAL and x.variable.symbol.is_scalar
-        if not x.variable.indices and x.shift is None
-    ]
-    groups = [[x for x in scalars if x.symbol in child.parents] for child in model.variables]
-    symbols = tuple(x.symbol for x in max(groups, key=len, default=[]))
-    if len(symbols) < 2:
-        return None
+def joint_coefficients(model: Model, found: list[Conditional]) -> list[Joint]:
+    """For each plate, and for none, the unknowns of the fullest predictor if jointly normal."""
+    by_plates: dict[tuple[Expr, ...], list[Variable]] = {}
+    for x in found:
+        normal = x.law and x.law.family is NORMAL and x.shift is None
+        if normal and x.variable.symbol.is_scalar and x.independent and not x.stacked:
+            by_plates.setdefault(x.variable.symbol.plates, []).append(x.variable)
+    fullest = (
+        max(([x for x in alike if x.symbol in y.parents] for y in model.variables), key=len)
+        for alike in by_plates.values()
+    )
+    joints = (_joint(model, group) for group in fullest if len(group) > 1)
+    return [x for x in joints if x]
+
+
+def _joint(model: Model, group: list[Variable]) -> Joint | None:
+    symbols, indices = tuple(x.symbol for x in group), group[0].indices
     precisions, linear = [], []
-    for factor in model.variables:
-        if not {factor.symbol, *factor.parents} & set(symbols) or factor.law == IMPROPER(ZERO):
+    for factor in factors_of(model, symbols):
+        if factor.law == IMPROPER(ZERO):
             continue
+        parts = (factor.element, *factor.law.parameters)
+        places = {x.indices for symbol in symbols for x in occurrences(symbol, *parts)} or {()}
         row = _as_row(factor, symbols)
-        if row is None:
+        if row is None or len(places) > 1:
             return None
         loadings, offset, variance = row
-        precisions.append(sum_over(factor.indices, loadings * loadings.T / variance))
-        linear.append(sum_over(factor.indices, loadings * -offset / variance))
+        place = places.pop()
+        precisions.append(_seen_by(indices, place, factor, loadings * loadings.T / variance))
+        linear.append(_seen_by(indices, place, factor, loadings * -offset / variance))
     covariance = n.Inverse(n.Named("precision", add_all(precisions)))
-    return Joint(symbols, NORMAL(covariance * add_all(linear), covariance))
+    return Joint(symbols, indices, NORMAL(covariance * add_all(linear), covariance))
+
+
+def _seen_by(
+    indices: tuple[Symbol, ...], place: tuple[Expr, ...], factor: Variable, term: Expr
+) -> Expr:
+    """The total of a term over those members of the factor whose `place` is these indices."""
+    bound = {x: replace(x, name=f"#{x.name}") if indices else x for x in factor.indices}
+    bound |= {x: y for x, y in zip(place, indices, strict=True) if isinstance(x, Symbol)}
+    pairs = zip((substitute(x, bound) for x in place), indices, strict=True)
+    tests = [n.Indicator(x, "=", y) for x, y in pairs if x != y]
+    over = [x for x in bound.values() if x not in indices]
+    return sum_over(over, multiply_all([*tests, substitute(term, bound)]))
 
 
 def _as_row(factor: Variable, symbols: tuple[Symbol, ...]) -> tuple[Expr, Expr, Expr] | None:
@@ -56,12 +82,17 @@ def _as_row(factor: Variable, symbols: tuple[Symbol, ...]) -> tuple[Expr, Expr, 
         return None
     mean, variance = factor.law.parameters
     rest, loadings = expand_names(mean) - factor.element, []
-    for symbol in symbols:
-        line = linear_part(rest, symbol)
+    members = [replace(x, plates=()) for x in symbols]
+    for symbol, member in zip(symbols, members, strict=True):
+        if any(x.free_symbols - {symbol} - rest.free_symbols for x in occurrences(symbol, rest)):
+            return None  # under a sum
+        for occurrence in occurrences(symbol, rest):
+            rest = replace_part(rest, occurrence, member)
+        line = linear_part(rest, member)
         if line is None:
             return None
         loadings.append(line[0])
         rest = line[1]
-    if any(x.free_symbols & set(symbols) for x in (*loadings, variance)):
+    if any(x.free_symbols & {*symbols, *members} for x in (*loadings, variance)):
         return None
     return n.Blocks(tuple(loadings), 1), rest, variance

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 
+from propto.algebra.kernels import involving
+from propto.algebra.normal import TooLarge, normal_form
+from propto.algebra.present import present
 from propto.derive.members import replace_members
 from propto.derive.results import Conditional
 from propto.emit.python.signs import is_positive, is_probability
@@ -12,18 +16,9 @@ from propto.expr import nodes as n
 from propto.expr.build import add_all, log, sum_over
 from propto.expr.nodes import ONE, ZERO, Domain, Expr, Symbol
 from propto.expr.traverse import substitute
-from propto.families.family import Family
 from propto.families.formulas import sum_of_entries
-from propto.families.table import BETA, GAMMA, INVERSE_GAMMA, NORMAL
+from propto.families.table import NORMAL
 from propto.model.model import Model, Variable
-
-ANCHORS: dict[Family, Callable[..., Expr]] = {
-    NORMAL: lambda mean, variance: mean,
-    GAMMA: lambda shape, rate: shape / rate,
-    INVERSE_GAMMA: lambda shape, scale: scale / shape,
-    BETA: lambda a, b: a / (a + b),
-}
-"""A central value of each law that may be integrated out."""
 
 
 def factors_of(model: Model, symbols: Collection[Symbol]) -> list[Variable]:
@@ -53,13 +48,14 @@ def constraints(variable: Variable) -> Iterator[n.Indicator]:
 
 def log_kernel(factors: Iterable[Variable], symbols: Collection[Symbol]) -> Expr:
     """The terms of the densities that hold the symbols; −∞ where a constraint fails."""
-    return add_all(
-        sum_over(factor.indices, term)
-        for factor in factors
-        for part in (factor.law.log_density(factor.element), *map(log, constraints(factor)))
-        for term in expanded(part, frozenset())
-        if not term.free_symbols.isdisjoint(symbols)
-    )
+    return add_all(sum_over(x.indices, term) for x in factors for term in log_terms(x, symbols))
+
+
+def log_terms(factor: Variable, symbols: Collection[Symbol]) -> list[Expr]:
+    """Those of one member."""
+    parts = (factor.law.log_density(factor.element), *map(log, constraints(factor)))
+    terms = (term for part in parts for term in expanded(part, frozenset()))
+    return [term for term in terms if not term.free_symbols.isdisjoint(symbols)]
 
 
 def expanded(node: Expr, around: frozenset[Symbol]) -> list[Expr]:
@@ -94,16 +90,37 @@ def member_kernel(found: Conditional, value: Expr) -> Expr:
     )
 
 
-def integrated_out(kernel: Expr, found: Conditional) -> Expr:
-    """p(θ) = p(θ, x) / p(x | θ) at any x. A central x keeps the two from being huge."""
+def integrated_out(kernel: Expr, found: Conditional, block: Collection[Symbol]) -> Expr:
+    """p(θ) = p(θ, x) / p(x | θ), at any x."""
     variable, law = found.variable, found.law
     assert law is not None
-    ratio = kernel - sum_over(variable.indices, law.log_density(found.left))
-    if law.family not in ANCHORS:
-        return ratio
-    centre = ANCHORS[law.family](*law.parameters)
-    return replace_members(
-        ratio,
-        variable.symbol,
-        lambda at: substitute(centre, dict(zip(variable.indices, at, strict=True))),
-    )
+    density = sum_over(variable.indices, law.log_density(found.left))
+    if law.family is not NORMAL:
+        return without(kernel, density, variable.symbol, block)
+    # At the mean the squares stay residuals. Multiplied out, they would cancel.
+    mean = law.parameters[0]
+
+    def member(at: tuple[Expr, ...]) -> Expr:
+        if len(at) == 1 and isinstance(at[0], n.Indexed):
+            named = mean if isinstance(mean, n.Named) else n.Named("mean", mean)
+            return n.Element(n.Stack(variable.indices[0], named, variable.symbol.plates[0]), at[0])
+        return substitute(mean, dict(zip(variable.indices, at, strict=True)))
+
+    return terms_in(replace_members(kernel - density, variable.symbol, member), block)
+
+
+def terms_in(kernel: Expr, symbols: Collection[Symbol]) -> Expr:
+    """The terms that hold the symbols. Counts are first multiplied out of their brackets."""
+    terms = expanded(kernel, frozenset(x for x in symbols if x.domain.discrete))
+    return add_all(x for x in terms if not x.free_symbols.isdisjoint(symbols))
+
+
+def without(kernel: Expr, part: Expr, symbol: Symbol, block: Collection[Symbol]) -> Expr:
+    """As a kernel of the block, the difference of two that depend alike on the symbol."""
+    terms = expanded(kernel - part, frozenset({symbol}))
+    alike = add_all(x for x in terms if symbol in x.free_symbols)
+    with suppress(TooLarge):
+        left = present(involving(normal_form(alike, {symbol, *block}), block))
+        if symbol not in left.free_symbols:
+            terms = [*(x for x in terms if symbol not in x.free_symbols), left]
+    return terms_in(add_all(terms), block)

@@ -12,12 +12,11 @@ from propto.expr import nodes as n
 from propto.expr.build import add_all, log, multiply_all
 from propto.expr.nodes import ONE, ZERO, Expr
 
-_GAMMAS = ("gamma", "factorial", "binomial", "beta", "multigamma")
+GAMMAS = ("gamma", "factorial", "binomial", "beta", "multigamma")
 _OF_CALLS = {
     "gamma": "special.gammaln",
     "beta": "special.betaln",
     "multigamma": "special.multigammaln",
-    "logistic": "special.log_expit",
     "normal_cdf": "special.log_ndtr",
 }
 
@@ -50,10 +49,14 @@ def lower_log(node: Expr, lower: Callable[[Expr], Expr], log_det: Callable[[Expr
         case n.Call("binomial", (total, chosen)):
             logs = [call("special.gammaln", x + 1) for x in (total, chosen, total - chosen)]
             return logs[0] - logs[1] - logs[2]
+        case n.Call("logistic", (n.Neg(x),)):
+            return -call("log1p_exp", x)
+        case n.Call("logistic", (x,)):
+            return lower(x) - call("log1p_exp", x)
         case n.Call(function, arguments) if function in _OF_CALLS:
             return call(_OF_CALLS[function], *arguments)
         case n.Add((n.Number(1), n.Call("exp", (x,)))):
-            return call("np.logaddexp", ZERO, x)
+            return call("log1p_exp", x)
         case n.Add((n.Number(1), rest)):
             return call("np.log1p", rest)
         case n.Indicator() as test:
@@ -104,7 +107,7 @@ def _is_giant(node: Expr) -> bool:
             return _is_giant(base)
         case n.Mul() | n.Div():
             return any(map(_is_giant, node.children)) and _has_log(node)
-    return isinstance(node, n.Call) and node.function in _GAMMAS
+    return isinstance(node, n.Call) and node.function in GAMMAS
 
 
 def is_ratio_of_giants(term: Term) -> bool:

@@ -16,6 +16,7 @@ from propto.emit.python.terms import (
     flipped,
     is_operator,
     is_zero,
+    merged,
     on_plate,
     split,
     summands,
@@ -78,7 +79,7 @@ class Lowering:
             case n.Sum(_, body) if is_zero(self.lower(body)):
                 return _zero_like(node)
             case n.Add(terms):
-                kept = [x for x in map(self.lower, terms) if not is_zero(x)]
+                kept = [x for x in merged(list(map(self.lower, terms))) if not is_zero(x)]
                 return add_all(kept) if kept else _zero_like(node)
             case n.Mul() | n.Div() | n.Neg() | n.Inverse() | n.Transpose():
                 return self._product(node)
@@ -94,7 +95,7 @@ class Lowering:
         above, below = (tuple(map(self._scalar, side)) for side in (term.above, term.below))
         if any(map(is_zero, above)):
             return _zero_like(node)
-        scalars = logs.with_xlogy(term, Term(term.negative, above, below)).folded()
+        scalars = logs.with_xlogy(term, Term(term.negative, above, below)).unsigned().folded()
         if node.is_scalar:
             return scalars.times()
         return scalars.times(self.chain(term.chain) if term.chain else n.Identity(node.shape.rows))

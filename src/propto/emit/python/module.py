@@ -17,13 +17,14 @@ _IMPORTS = (
         "sys": "import sys",
         "warnings": "import warnings",
         **dict.fromkeys(("Callable", "Iterator"), "from collections.abc import"),
-        "lru_cache": "from functools import",
+        "partial": "from functools import",
+        "combinations": "from itertools import",
         **dict.fromkeys(("Any", "NamedTuple"), "from typing import"),
     },
     {
         "np": "import numpy as np",
         **dict.fromkeys(("ArrayLike", "NDArray"), "from numpy.typing import"),
-        "special": "from scipy import",
+        **dict.fromkeys(("linalg", "optimize", "special"), "from scipy import"),
     },
 )
 
@@ -120,6 +121,11 @@ def indented(lines: Iterable[str]) -> list[str]:
 def listed(items: list[str]) -> str:
     """A tuple's source."""
     return f"({', '.join(items)}{',' * (len(items) == 1)})"
+
+
+def unpacked(names: list[str]) -> str:
+    """A tuple's source where it needs no brackets."""
+    return ", ".join(names) if len(names) > 1 else listed(names)
 
 
 def literal(text: str) -> str:

@@ -10,6 +10,7 @@ from propto.expr.names import python_name
 from propto.expr.nodes import Expr, Symbol
 
 _WORDS: dict[type[Expr], str] = {n.Sum: "sum", SumByLabel: "total", n.Maximum: "max"}
+_RELATIONS = {"=": "is", "!=": "is_not", "<": "below", "<=": "up_to"}
 
 
 def describe(node: Expr) -> str:
@@ -31,7 +32,7 @@ def _spelt_out(node: Expr) -> str:
         case Symbol(name) | n.Named(name):
             return python_name(name).rstrip("_")
         case n.Number(value):
-            return str(value) if value.denominator == 1 else "c"
+            return str(value) if value.denominator == 1 else f"{float(value):g}".replace(".", "_")
         case n.Div(n.Number(1), _):
             return f"inverse_{parts[1]}"
         case n.Div(_, n.Number(2)):
@@ -52,10 +53,14 @@ def _spelt_out(node: Expr) -> str:
             return parts[1]
         case n.Filled(entry):
             return "zeros" if entry == n.ZERO else "ones" if entry == n.ONE else parts[0]
+        case SumByLabel(_, n.Number(1), label):
+            return f"count_by_{_spelt_out(label)}"
         case n.Binder():
             return f"{_WORDS.get(type(node), 'over')}_{parts[1]}"
-        case Routine(name) | n.Call(name):
-            return "_".join([name.rpartition(".")[2], *parts])
+        case Routine(name, arguments) | n.Call(name, arguments):
+            return "_".join([name.rpartition(".")[2], *parts[: len(arguments)]])
+        case n.Indicator(_, relation):
+            return f"{parts[0]}_{_RELATIONS[relation]}_{parts[1]}"
     return "_".join(parts) or type(node).__name__.lower()
 
 

@@ -6,23 +6,15 @@ from dataclasses import dataclass, replace
 
 from propto.derive.conditionals import full_conditional
 from propto.derive.results import Conditional, Derivation, DerivationError
+from propto.emit.python.blocks import Block, Path, as_path, find_blocks, is_entangled
 from propto.emit.python.joint import Joint, joint_coefficients
-from propto.emit.python.kernels import ANCHORS, factors_of, log_kernel
+from propto.emit.python.kernels import factors_of, log_kernel
 from propto.expr.latex import latex
-from propto.expr.nodes import ONE, Add, Domain, Expr, Indexed, Symbol, Where
+from propto.expr.nodes import ONE, Add, Expr, Indexed, Where
 from propto.families.table import NORMAL
 from propto.model.model import Model, ModelError, Variable
 
-
-@dataclass(frozen=True)
-class Block:
-    """Continuous unknowns that move together, with others integrated out and then drawn afresh."""
-
-    variables: tuple[Variable, ...]
-    collapsed: tuple[Conditional, ...] = ()
-
-
-Update = Conditional | Joint | Block
+Update = Conditional | Joint | Path | Block
 
 
 @dataclass(frozen=True)
@@ -32,6 +24,8 @@ class Plan:
     conditionals: tuple[Conditional, ...]
     """One for each unknown, parents first."""
     updates: tuple[Update, ...]
+    remedies: tuple[Block, ...]
+    """Blocks that the sweep can do without, and that are run only if it mixes slowly."""
 
 
 def plan_sweep(model: Model) -> Plan:
@@ -47,20 +41,35 @@ def plan_sweep(model: Model) -> Plan:
     core = replace(model, variables=tuple(x for x in model.variables if x.symbol in informed))
     found = [_conditional(core, x) for x in core.unknowns]
     forward = [_from_prior(x) for x in model.unknowns if x.symbol not in informed]
-    block = _block(core, found)
-    apart = [
-        x
-        for x in found
-        if x not in block.collapsed and (x.law or x.variable not in block.variables)
-    ]
-    joint = joint_coefficients(core, apart)
-    apart = [x for x in apart if not (joint and x.variable.symbol in joint.symbols)]
+    blocks, remedies = find_blocks(core, found)
+    singles = _singles(core, found, blocks)
+    joints = joint_coefficients(core, [x for x in singles if isinstance(x, Conditional)])
+    singles = [x for x in singles if not any(x.variable.symbol in y.symbols for y in joints)]
     # Locations first and labels last: each then starts from something that has seen the data.
-    continuous = [x for x in apart if not x.variable.symbol.domain.discrete]
-    continuous.sort(key=lambda x: (x.law is None or x.law.family is not NORMAL, x.law is None))
-    discrete = [x for x in apart if x.variable.symbol.domain.discrete]
-    updates = (joint, *continuous, block if block.variables else None, *discrete, *forward)
-    return Plan(core, (*found, *forward), tuple(x for x in updates if x))
+    continuous = sorted((x for x in singles if not x.variable.symbol.domain.discrete), key=_turn)
+    discrete = [x for x in singles if x.variable.symbol.domain.discrete]
+    updates = (*joints, *continuous, *blocks, *discrete, *forward)
+    return Plan(core, (*found, *forward), updates, tuple(remedies))
+
+
+def _singles(
+    model: Model, found: list[Conditional], blocks: list[Block]
+) -> list[Conditional | Path]:
+    """The updates of one unknown at a time that the blocks leave to be done."""
+    moved = [plate.variable for x in blocks if (plate := x.integrated or x.carried)]
+    singles: list[Conditional | Path] = []
+    for one in (x for x in found if x.variable not in moved):
+        path = as_path(model, one.variable)
+        if path and not one.stacked:
+            singles.append(path)
+        elif one.law or one.variable.symbol.domain.discrete or not is_entangled(one):
+            singles.append(one)
+    return singles
+
+
+def _turn(update: Conditional | Path) -> int:
+    law = update.law if isinstance(update, Conditional) else None
+    return 2 if law is None else law.family is not NORMAL
 
 
 def _refuse_stray_subscripts(node: Expr, variable: Variable) -> None:
@@ -80,7 +89,7 @@ def _conditional(model: Model, variable: Variable) -> Conditional:
         return full_conditional(model, variable.symbol)
     except DerivationError:
         # The model's own terms need no algebra, and serve wherever no member must be singled out.
-        if variable.indices and variable.symbol.domain.discrete:
+        if variable.indices and variable.symbol.domain.discrete and not as_path(model, variable):
             raise
         kernel = log_kernel(factors_of(model, [variable.symbol]), {variable.symbol})
         bounds = (None, None) if variable.indices else variable.law.bounds
@@ -95,48 +104,3 @@ def _from_prior(variable: Variable) -> Conditional:
     if any(variable.symbol in x.free_symbols for x in variable.law.parameters):
         return Conditional(variable, variable.law, ONE, Derivation(ONE, ()), independent=False)
     return Conditional(variable, variable.law, ONE, Derivation(ONE, ()))
-
-
-def is_unbounded_count(found: Conditional, unknowns: frozenset[Symbol]) -> bool:
-    limited = found.upper is not None and not found.upper.free_symbols & unknowns
-    return found.variable.symbol.domain in (Domain.COUNT, Domain.SIZE) and not limited
-
-
-def _block(model: Model, found: list[Conditional]) -> Block:
-    """All that has no standard law, and what is tied to it or to a count that can be summed out.
-
-    A count and its rate, or a plate and its hyperparameters, pin each other down, so that updating
-    them in turn crawls along a ridge.
-    """
-    unknowns = frozenset(x.symbol for x in model.unknowns)
-    continuous = [x for x in found if not x.variable.symbol.domain.discrete]
-    members = {
-        x.variable.symbol
-        for x in continuous
-        if x.law is None and not (x.variable.indices and x.independent and not x.stacked)
-    }
-    light = {
-        x.variable.symbol
-        for x in continuous
-        if not x.variable.indices and x.variable.symbol.is_scalar
-    }
-    collapsed: list[Conditional] = []
-    for candidate in found:
-        symbol = candidate.variable.symbol
-        factors = factors_of(model, [symbol])
-        blanket = {y for x in factors for y in (x.symbol, *x.parents)} - {symbol}
-        limits = [x for x in (candidate.lower, candidate.upper) if x is not None]
-        if not candidate.independent or candidate.stacked or not symbol.is_scalar:
-            continue
-        if any(x.free_symbols & unknowns for x in limits):
-            continue
-        if any(x.variable.symbol in blanket or x.law is None for x in collapsed):
-            continue
-        anchored = candidate.law and candidate.law.family in ANCHORS and candidate.shift is None
-        if is_unbounded_count(candidate, unknowns) and blanket & (light | members):
-            members |= blanket & light
-            collapsed.append(candidate)
-        elif symbol.plates and anchored and candidate.variable.parents & members:
-            members |= candidate.variable.parents & light
-            collapsed.append(candidate)
-    return Block(tuple(x for x in model.unknowns if x.symbol in members), tuple(collapsed))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from propto.emit.python.arrays import Axes, Binding, Code, rank_of
-from propto.emit.python.terms import EmitError, SumByLabel
+from propto.emit.python.terms import EmitError, SplitSums, SumByLabel
 from propto.expr import nodes as n
 from propto.expr.nodes import ONE, Domain, Expr, Symbol
 
@@ -32,6 +32,12 @@ def print_node(node: Expr, scope: Scope) -> Code:
             code = _along(scope.code(body), index, scope)
             others = scope.ordered(tuple(x for x in code.axes if x != index))
             return replace(code.aligned((*others, index)), axes=others, rank=code.rank + 1)
+        case SplitSums(index, early, late):
+            sides = [
+                print_node(n.Stack(index, x, index.levels or ONE), scope) for x in (early, late)
+            ]
+            axes = scope.ordered(*(x.axes for x in sides))
+            return Code(f"split_totals({', '.join(x.aligned(axes).text for x in sides)})", axes, 1)
         case SumByLabel(index, body, label, group):
             values, labels = scope.code(body), scope.code(label)
             axes = scope.ordered(values.axes, labels.axes)

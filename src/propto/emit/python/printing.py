@@ -17,7 +17,7 @@ from propto.emit.python.arrays import (
     matmul,
     rank_of,
 )
-from propto.emit.python.terms import EmitError, Routine, SumByLabel
+from propto.emit.python.terms import EmitError, Routine, SplitSums, SumByLabel
 from propto.expr import nodes as n
 from propto.expr.build import add_all, multiply_all
 from propto.expr.nodes import ONE, Expr, Symbol
@@ -78,7 +78,7 @@ def print_node(node: Expr, scope: Scope) -> Code:
             return _elementwise(template, [scope.code(x) for x in arguments], scope)
         case Routine():
             return _routine(node, scope)
-        case Symbol() | n.Indexed() | n.Element() | n.Stack() | SumByLabel():
+        case Symbol() | n.Indexed() | n.Element() | n.Stack() | SumByLabel() | SplitSums():
             return plates.print_node(node, scope)
         case n.Sum() | n.Product() | n.Maximum():
             return plates.print_node(node, scope)
@@ -91,6 +91,8 @@ def condition(node: Expr, scope: Scope) -> Code:
         return scope.code(node)
     relation = "==" if node.relation == "=" else node.relation
     left, right = scope.code(node.left), scope.code(node.right)
+    if not node.left.free_symbols or (left.text[0].isdigit() and right.text[0].isalpha()):
+        left, right, relation = right, left, relation.replace("<", ">")
     return _binary(left, relation, right, Binding.COMPARISON, scope)
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import builtins
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from propto.emit.python import printing
@@ -20,7 +21,7 @@ from propto.expr.traverse import walk
 _RESERVED = {
     *("rng", "draws", "warmup", "chains", "progress", "sizes", "first_label", "step", "start"),
     *("gibbs", "sweep", "transition", "range", "int", "max", "float", "dict", "tuple", "str"),
-    *("sampler", "sum"),
+    *("sampler", "sum", "thin", "remedy"),
 }
 _VIEW = re.compile(r"-?[\w.]+(\[[:, None]*\]|\.m?T)*|[\d\s./*+()-]+")
 
@@ -33,6 +34,7 @@ class Scope:
         self.symbols: dict[Symbol, Code] = {}
         """Plates count among the event axes here."""
         self._values: dict[Expr, Code] = {}
+        self._texts: dict[str, str] = {}
         self._repeated: set[Expr] = set()
         self._names: set[str] = set()
         self._children: list[Scope] = []
@@ -73,6 +75,13 @@ class Scope:
             self._order.setdefault(axis, len(self._order))
         return tuple(sorted(found, key=self._order.__getitem__))
 
+    @contextmanager
+    def also_varying(self, symbols: frozenset[Symbol]) -> Iterator[None]:
+        """While a child with symbols of its own is written, so that none goes to the parent."""
+        before, self.varying = self.varying, self.varying | symbols
+        yield
+        self.varying = before
+
     def is_fixed(self, node: Expr) -> bool:
         """Whether the parent can compute it."""
         return self.parent is not None and not node.free_symbols & self.varying
@@ -105,7 +114,9 @@ class Scope:
                 if isinstance(node, n.Named)
                 else _VIEW.fullmatch(code.text)
             ):
-                code = self.assign(describe(node), code)
+                known = self._texts.get(code.text) or self.assign(describe(node), code).text
+                self._texts[code.text] = known
+                code = replace(code, text=known, binding=Binding.ATOM)
             self._values[node] = code
         return self._values[node]
 
@@ -119,7 +130,8 @@ class Scope:
         name = self.name(wanted.replace("__", "_"))
         body = indented([*inner.lines, f"return {result}"])
         self.lines += [""] * any(self.lines[-1:])
-        self.lines += [f"def {name}({', '.join(arguments)}) -> Array:", *body, ""]
+        signature = ", ".join(f"{x}: Array" for x in arguments)
+        self.lines += [f"def {name}({signature}) -> Array:", *body, ""]
         return name
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from propto.algebra.terms import replace_part
 from propto.emit.python.terms import (
     EmitError,
+    SplitSums,
     SumByLabel,
     Term,
     on_plate,
@@ -14,9 +16,9 @@ from propto.emit.python.terms import (
     transposed,
 )
 from propto.expr import nodes as n
-from propto.expr.build import add_all, multiply_all
+from propto.expr.build import add_all, multiply_all, sum_over
 from propto.expr.nodes import ONE, Domain, Expr, Symbol
-from propto.expr.traverse import fresh, substitute, transform
+from propto.expr.traverse import fresh, substitute, transform, walk
 
 
 def contract_sums(node: Expr, varying: frozenset[Symbol]) -> Expr:
@@ -26,6 +28,8 @@ def contract_sums(node: Expr, varying: frozenset[Symbol]) -> Expr:
         match part:
             case n.Let(variable, body, value):
                 return contract_sums(substitute(body, {variable: value}), varying)
+            case n.Element(n.Stack(_, n.Named()), n.Indexed()):
+                return None  # computed once for each label, and then looked up
             case n.Element(n.Stack(index, body), row, col):
                 member = contract_sums(substitute(body, {index: row}), varying)
                 return member if member.is_scalar else n.Element(member, col)
@@ -80,7 +84,11 @@ def _sum(index: Symbol, body: Expr, varying: frozenset[Symbol]) -> Expr:
     if not body.is_scalar and not any(index in x.free_symbols for x in inside.chain):
         matrix = multiply_all(inside.chain) if inside.chain else n.Identity(body.shape.rows)
         return outside.times(_sum(index, inside.times(), varying) * matrix)
-    found = _by_label(index, inside, varying) or _as_product(index, inside, varying)
+    found = (
+        _by_label(index, inside, varying)
+        or _by_cut(index, inside.joined(), varying)
+        or _as_product(index, inside, varying)
+    )
     if found is None and isinstance(inside.joined(), n.Add):
         found = _sum(index, inside.joined(), varying)
     return outside.times(found or n.Sum(index, inside.joined(), ONE, index.levels))
@@ -106,6 +114,33 @@ def _by_label(index: Symbol, term: Term, varying: frozenset[Symbol]) -> Expr | N
     return None
 
 
+def _by_cut(index: Symbol, body: Expr, varying: frozenset[Symbol]) -> Expr | None:
+    """Σ_t f(t, t ≤ k) for every k comes from two running totals, not from a table of t by k."""
+    tests = [x for x in walk(body) if isinstance(x, n.Indicator) and x.relation in ("<", "<=")]
+    cuts = {x: x.right if x.left == index else x.left for x in tests if index in x.children}
+    cuts = {x: cut for x, cut in cuts.items() if on_plate(*cut.free_symbols - varying - {index})}
+    kinds = {(cut, (x.left == index) == (x.relation == "<=")) for x, cut in cuts.items()}
+    if len(kinds) != 1 or not body.is_scalar:
+        return None
+    ((cut, included),) = kinds
+    early, late = (_decided(body, {x: (x.left == index) == y for x in cuts}) for y in (True, False))
+    if index in cut.free_symbols or on_plate(*cut.free_symbols & (early + late).free_symbols):
+        return None
+    assert index.levels is not None
+    place = n.Call("floor", (cut,)) + 1 if included else n.Call("ceil", (cut,))
+    place = n.Call("min", (n.Call("max", (place, ONE)), index.levels + 1))
+    return n.Element(SplitSums(index, early, late), n.Named("cut", place))
+
+
+def _decided(node: Expr, truths: dict[n.Indicator, bool]) -> Expr:
+    def change(part: Expr) -> Expr | None:
+        if isinstance(part, n.Where) and isinstance(part.condition, n.Number):
+            return part.then if part.condition.value else part.otherwise
+        return n.as_expr(truths[part]) if isinstance(part, n.Indicator) and part in truths else None
+
+    return transform(node, change)
+
+
 def _as_product(index: Symbol, term: Term, varying: frozenset[Symbol]) -> Expr | None:
     """Σ w_i u_i v_iᵀ = Uᵀ diag(w) V, Σ w_i u_i = Uᵀw, and a linear model's squares are ‖r‖²."""
 
@@ -124,7 +159,9 @@ def _as_product(index: Symbol, term: Term, varying: frozenset[Symbol]) -> Expr |
             return first * _sum(index, term.times(multiply_all(rest)), varying)
         case Term(above=(n.Pow(base, n.Number(2)),), below=(), chain=()):
             residual = _stacked_residual(index, base, varying)
-            return _about_mean(index, base, varying) if residual is None else residual.T * residual
+            if residual is not None:
+                return residual.T * residual
+            return _about_mean(index, base, varying) or _about_group_means(index, base, varying)
         case Term(above=(n.Sum(other, n.Pow(base, n.Number(2))),), below=(), chain=()):
             centred = _about_mean(index, base, varying)
             return None if centred is None else _sum(other, centred, varying)
@@ -146,6 +183,28 @@ def _about_mean(index: Symbol, residual: Expr, varying: frozenset[Symbol]) -> Ex
     mean = n.Named("group_mean", _sum(index, data, varying) / index.levels)
     spread = n.Sum(index, (data - mean) ** 2, ONE, index.levels)
     return spread + index.levels * add_all([mean, *rest]) ** 2
+
+
+def _about_group_means(index: Symbol, residual: Expr, varying: frozenset[Symbol]) -> Expr | None:
+    """Likewise Σ_i (y_i − θ_{g_i})² = Σ_i (y_i − ȳ_{g_i})² + Σ_j n_j (ȳ_j − θ_j)², for known g."""
+    terms = [term.joined() for term in summands(residual)]
+    data = add_all(x for x in terms if not x.free_symbols & varying)
+    rest = add_all(x for x in terms if x.free_symbols & varying)
+    label = next((x for x in walk(rest) if isinstance(x, n.Indexed) and x.base.levels), None)
+    if label is None or label.base in varying or label.indices != (index,):
+        return None
+    group = Symbol("#group", Domain.INDEX, levels=label.base.levels)
+    shared = replace_part(rest, label, group)
+    if index in shared.free_symbols or on_plate(*residual.free_symbols - {index}):
+        return None
+    counts = SumByLabel(index, ONE, label, group)
+    mean = n.Named(
+        "group_mean", SumByLabel(index, data, label, group) / n.Call("max", (counts, ONE))
+    )
+    assert group.levels is not None
+    own = n.Element(n.Stack(group, mean, group.levels), label)
+    spread = sum_over([index], (data - own) ** 2)
+    return spread + sum_over([group], counts * (mean + shared) ** 2)
 
 
 def _stacked_residual(index: Symbol, residual: Expr, varying: frozenset[Symbol]) -> Expr | None:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from propto.expr import nodes as n
-from propto.expr.build import multiply_all
+from propto.expr.build import add_all, multiply_all
 from propto.expr.nodes import ONE, ZERO, Domain, Expr, Symbol
 from propto.families.formulas import entrywise
 
@@ -43,6 +43,20 @@ class SumByLabel(n.Binder):
 
     def scoped_children(self) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
         return (self.body, self.label), (self.group,)
+
+
+@dataclass(frozen=True, eq=False)
+class SplitSums(n.Binder):
+    """The vector whose entry k + 1 sums the body over the first k values, and `late` after them."""
+
+    late: Expr
+
+    def scoped_children(self) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
+        return (self.body, self.late), ()
+
+    def _find_shape(self) -> n.Shape:
+        assert self.variable.levels is not None
+        return n.Shape(self.variable.levels + 1, ONE)
 
 
 @dataclass(frozen=True)
@@ -89,6 +103,12 @@ class Term:
             tuple(x for x in self.below if x not in below),
             self.chain,
         )
+
+    def unsigned(self) -> Term:
+        """With the minus signs of its factors moved to the front."""
+        flips = sum(isinstance(x, n.Neg) for x in self.above)
+        above = tuple(x.operand if isinstance(x, n.Neg) else x for x in self.above)
+        return replace(self, negative=self.negative != flips % 2, above=above)
 
     def folded(self) -> Term:
         """With its numbers multiplied out."""
@@ -201,6 +221,30 @@ def summands(node: Expr) -> list[Term]:
         case (n.Transpose(operand),):
             return [replace(x, chain=flipped(x.chain)) for x in summands(operand)]
     return [term]
+
+
+def merged(terms: list[Expr]) -> list[Expr]:
+    """The terms of a sum, with its numbers added up, and its totals by one label in one pass."""
+    alike: dict[object, list[Expr]] = {}
+    for position, term in enumerate(terms):
+        match term.operand if isinstance(term, n.Neg) else term:
+            case n.Number():
+                key: object = n.Number
+            case SumByLabel(index, _, label, group):
+                key = (index, label, group)
+            case _:
+                key = position
+        alike.setdefault(key, []).append(term)
+    return [_total(x) if len(x) > 1 else x[0] for x in alike.values()]
+
+
+def _total(terms: list[Expr]) -> Expr:
+    signed = [(-1, x.operand) if isinstance(x, n.Neg) else (1, x) for x in terms]
+    first = signed[0][1]
+    if isinstance(first, SumByLabel):
+        bodies = (x.children[1] if sign > 0 else -x.children[1] for sign, x in signed)
+        return replace(first, body=add_all(bodies))
+    return n.as_expr(sum(sign * x.fields[0] for sign, x in signed))
 
 
 def is_zero(node: Expr) -> bool:

@@ -1,4 +1,4 @@
-"""Checks of the arguments of a generated function."""
+"""Checks of the arguments and the results of a generated function."""
 
 from __future__ import annotations
 
@@ -14,6 +14,12 @@ from propto.families.draws import Array
 def require(condition: ArrayLike, message: str) -> None:
     if not np.all(condition):
         raise ValueError(message)
+
+
+def given_sizes(**sizes: int | None) -> dict[str, tuple[int, str]]:
+    """What `checked` remembers, begun with the sizes that the caller gave."""
+    given = {name: size for name, size in sizes.items() if size is not None}
+    return {name: (whole_number(name, size, 1), name) for name, size in given.items()}
 
 
 def checked(
@@ -35,7 +41,7 @@ def checked(
         known, reason = axis, ""
         if isinstance(axis, str) and sizes is not None:
             known, source = sizes.setdefault(axis, (length, name))
-            reason = f" with {axis} = {known}, as in {source}"
+            reason = f" with {axis} = {known}" + (f", as in {source}" if source != axis else "")
         require(length == known, f"{name} must {wanted}{reason}, but its shape is {array.shape}")
     require(np.isfinite(array), f"{name} holds a NaN, a masked or an infinite value")
     require(in_domain(np.asarray(array), domain), f"{name} must be {domain}")
@@ -91,3 +97,26 @@ def is_definite(matrix: Array) -> bool:
     except np.linalg.LinAlgError:
         return False
     return True
+
+
+def whole_number(name: str, value: int, least: int) -> int:
+    whole = isinstance(value, int | np.integer) and value >= least
+    require(whole, f"{name} must be an integer, at least {least}")
+    return int(value)
+
+
+def finite(name: str, values: Array) -> Array:
+    require(np.isfinite(values), f"the draws of {name} are not finite: is the posterior proper?")
+    return values
+
+
+def integers(name: str, values: Array) -> Array:
+    return np.asarray(finite(name, values), np.int64)
+
+
+def settled(name: str, values: Array) -> Array:
+    """For an unknown with an improper prior, under which an improper posterior drifts away."""
+    sizes: Array = np.abs(finite(name, values))
+    inside = sizes.max() < 1e30 and np.median(sizes) > 1e-30
+    require(inside, f"the draws of {name} drift without limit: the posterior is improper")
+    return np.asarray(values)

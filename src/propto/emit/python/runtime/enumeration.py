@@ -36,48 +36,63 @@ def draw_enumerated(
 
 
 class Counts:
-    """A count with no upper limit, enumerated from 0 as far as its tail demands.
+    """A count with no upper limit, enumerated over a window that is as wide as its tails demand.
 
-    `table(width)` holds the terms of the log kernel that depend on the data alone.
+    `table(values)` holds the terms of the log kernel that depend on the data alone.
     """
 
-    def __init__(self, name: str, table: Callable[[int], Array], shape: tuple[int, ...]) -> None:
-        self.name, self.shape, self.tabulate = name, shape, table
-        self.resize(48)
+    def __init__(
+        self, name: str, table: Callable[[Array], Array], shape: tuple[int, ...], warmup: int
+    ) -> None:
+        self.name, self.shape, self.tabulate, self.warmup = name, shape, table, warmup
+        self.sweeps = 0
+        self.cover(0, 48)
 
-    def resize(self, width: int) -> None:
+    def cover(self, first: int, stop: int) -> None:
+        width = stop - first
         require(
             width * np.prod(self.shape, dtype=float) <= 2**26,
-            f"the conditional of {self.name} still has mass beyond {width}: its tail is too heavy "
+            f"the conditional of {self.name} still has mass beyond {stop}: its tail is too heavy "
             "to enumerate, or the data are outside the support",
         )
-        self.width = width
+        self.first, self.stop, self.values = first, stop, np.arange(first, stop, dtype=float)
         with np.errstate(all="ignore"):
-            table = np.fmax(self.tabulate(width), -np.inf)
+            table = np.fmax(self.tabulate(self.values), -np.inf)
             self.table = np.broadcast_to(table, (1, width, *self.shape[1:]))
             # The table as scaled weights, so that summing the count out is a matrix product.
             flat = self.table.reshape(width, -1)
             self.trend = np.maximum(flat.max(axis=1), -1e300)
             self.factors, self.offsets = scaled_weights((flat - self.trend[:, None])[None])
 
-    def draw(self, rng: np.random.Generator, rest: Callable[[int], Array]) -> Array:
-        """Widen until the weights are falling and the last is negligible, even as a plateau."""
+    def draw(self, rng: np.random.Generator, rest: Callable[[Array], Array]) -> Array:
+        """Widen until, at each end, the weights are falling and negligible even as a plateau."""
         while True:
-            weights = scaled_weights(self.table + rest(self.width))[0]
-            last, before = weights[:, -1], weights[:, -2]
-            ended = (last * self.width < 1e-9) & (last <= before) & (weights.max(axis=1) > 0)
-            if ended.all():
-                full = (self.shape[0], self.width, *self.shape[1:])
-                return draw_by_weight(rng, np.broadcast_to(weights, full))
-            self.resize(self.width * 4 // 3)
+            weights, width = scaled_weights(self.table + rest(self.values))[0], len(self.values)
+            possible = (weights.max(axis=1) > 0).all()
+            below, above = (
+                possible and bool(np.all((end * width < 1e-9) & (end <= inner)))
+                for end, inner in ((weights[:, 0], weights[:, 1]), (weights[:, -1], weights[:, -2]))
+            )
+            if above and (below or not self.first):
+                break
+            more = width // 4
+            self.cover(max(self.first - more * (not below), 0), self.stop + more * (not above))
+        full = np.broadcast_to(weights, (self.shape[0], width, *self.shape[1:]))
+        drawn = self.first + draw_by_weight(rng, full)
+        self.sweeps += 1
+        if self.sweeps in (10, 30, 90) and self.sweeps < self.warmup:  # forget a wild start
+            used = self.first + np.nonzero(weights * width > 1e-10)[1]
+            self.cover(max(used.min() - 4, 0), used.max() + 5)
+        return np.asarray(drawn)
 
     def holds(self, counts: Array) -> bool:
         """Whether the counts are among those enumerated, as a step that sums them out assumes."""
-        return bool(counts.max() < self.width)
+        return bool(self.first <= counts.min() and counts.max() < self.stop)
 
-    def log_total(self, rest: Array) -> Array:
+    def log_total(self, kernel: Callable[[Array], Array]) -> Array:
         """For each chain, the log kernel with every count summed out."""
-        if rest.size == len(rest) * self.width:
+        rest = kernel(self.values)
+        if rest.size == len(rest) * len(self.values):
             weights, top = scaled_weights(rest.reshape(len(rest), -1) + self.trend)
             totals = weights @ self.factors[0]
             if totals.min() > 1e-250:

@@ -5,6 +5,8 @@ Arguments have equally many leading axes, so a right side with one axis fewer is
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from propto.families.draws import Array
@@ -105,12 +107,27 @@ def column_squares(matrix: Array) -> Array:
 
 def sum_by_label(values: Array, labels: Array, levels: int, axis: int) -> Array:
     """Along the axis, the total of the values that carry each label from 1 to `levels`."""
-    values, labels = (x.swapaxes(axis, -1) for x in np.broadcast_arrays(values, labels))
-    leading = values.shape[:-1]
-    rows = values.size // values.shape[-1]
-    cells = labels.astype(np.intp) + np.arange(-1, rows * levels - 1, levels).reshape(*leading, 1)
-    totals = np.bincount(cells.ravel(), values.ravel(), rows * levels)
-    return totals.reshape(*leading, levels).swapaxes(axis, -1)
+    shape = np.broadcast(values, labels).shape
+    before, after = math.prod(shape[:axis]), math.prod(shape[axis + 1 :])
+    firsts = np.arange(before)[:, None] * (levels * after) + np.arange(-after, 0)
+    cells = firsts.reshape(*shape[:axis], 1, *shape[axis + 1 :]) + np.intp(labels) * after
+    if np.shape(values) != shape:
+        values = values + np.zeros(shape)
+    totals = np.bincount(cells.ravel(), np.ravel(values), before * levels * after)
+    return totals.reshape(*shape[:axis], levels, *shape[axis + 1 :])
+
+
+def split_totals(early: Array, late: Array) -> Array:
+    """For k from 0 to n, the total of the first k early terms and of the late ones after them."""
+    early, late = np.broadcast_arrays(early, late)
+    totals = np.zeros((*early.shape[:-1], early.shape[-1] + 1))
+    totals[..., 1:] = early.cumsum(axis=-1)
+    totals[..., :-1] += late[..., ::-1].cumsum(axis=-1)[..., ::-1]
+    return totals
+
+
+def log1p_exp(x: Array) -> Array:
+    return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
 
 
 def vector_of(*entries: Array | float) -> Array:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from scipy import optimize
 
 from propto.families.draws import Array
 
@@ -55,3 +56,15 @@ class Ranks:
         if size > 16:
             return size
         return column_rank(np.hstack([self.design, self.columns(name)])) - self.rank
+
+    def overlap(self, lowest: Array, highest: Array) -> bool:
+        """Whether every direction of the flat coefficients makes some observation less likely.
+
+        One that can only help does not move the predictor, except down where the data are at their
+        lowest possible value and up where they are at their highest.
+        """
+        lowest, highest = (np.broadcast_to(x, self.cells).ravel() for x in (lowest, highest))
+        design = self.design / np.abs(self.design).max(axis=0)
+        moves = optimize.LinearConstraint(design, -1.0 * lowest, 1.0 * highest)
+        gains = (1.0 * highest - lowest) @ design
+        return bool(optimize.milp(-gains, constraints=moves, bounds=(-np.inf, np.inf)).fun > -0.5)

@@ -2,126 +2,107 @@
 
 from __future__ import annotations
 
-import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from propto.emit.python.runtime.mixing import memory
 from propto.families.draws import Array
 
 State = tuple[Array, ...]
 
 
-class Noise:
-    """Draws that depend on no unknown, made many at a time: a call costs more than its numbers."""
-
-    def __init__(
-        self,
-        rng: np.random.Generator,
-        draw: Callable[..., Array],
-        size: tuple[int, ...],
-        *parameters: Any,
-    ) -> None:
-        self.draw, self.event, self.parameters = draw, size[1:], parameters
-        self.restart(rng, size[0])
-
-    def restart(self, rng: np.random.Generator, chains: int) -> None:
-        self.next = self.batches(rng, (chains, *self.event)).__next__
-
-    def batches(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Iterator[Array]:
-        count = 1
-        while True:
-            yield from self.draw(rng, *self.parameters, (count, *shape))
-            count = min(4 * count, 1 + 2**14 // math.prod(shape))
-
-
 class Sampler(NamedTuple):
     start: Callable[[], State]
     step: Callable[..., State]
-    noises: tuple[Noise, ...] = ()
-    """If given, a sweep is a function of the state and of these alone."""
-    constants: tuple[Any, ...] = ()
-    """What such a sweep reads, from which its cost is judged."""
+    reads: tuple[Any, ...]
+    """The constants that a sweep reads."""
+    passes: int = 1
+    """Roughly how often it goes over them. The two give its cost without a clock."""
+    remedy: Callable[..., State] | None = None
+    """Dearer updates, which join the sweep if warm-up shows that it mixes slowly."""
+    lanes: Callable[..., list[Array]] | None = None
 
 
-def run_chains(
-    sampler: Sampler,
-    rng: np.random.Generator,
-    draws: int,
-    warmup: int,
-    progress: bool | Callable[[int, int], object],
-) -> list[Array]:
-    """The states after warm-up, each with axes (chains, draws, ...)."""
-    state, total = sampler.start(), warmup + draws
-    kept = [np.empty((len(x), draws, *x.shape[1:])) for x in state]
-    cost = len(state[0]) * max(np.size(x) for x in (*sampler.constants, *(x[0] for x in state)))
-    lanes, done = min(2**15 // cost, 64), 0
-    with np.errstate(all="ignore"):
-        forgets = False
-        if sampler.noises and lanes >= 8 and warmup >= 300:
-            # Warm-up shows whether the chain forgets its start soon enough for lanes to pay.
-            states, redone = side_by_side(sampler, rng, state, 300, 3)
-            state, done, forgets = tuple(x[-1] for x in states), 300, redone < 100
-            for noise in sampler.noises:
-                noise.restart(rng, len(state[0]))
-        while done < total:
-            count = min(total - done, 100 * lanes if forgets else max(total // 100, 1))
-            if forgets:
-                states = side_by_side(sampler, rng, state, count, -(-count // 100))[0]
-            else:
-                states = in_turn(sampler.step, state, count)
-            state, done = tuple(x[-1] for x in states), done + count
-            fresh = min(count, done - warmup)
-            for store, values in zip(kept, states, strict=True) if fresh > 0 else ():
-                store[:, done - warmup - fresh : done - warmup] = values[-fresh:].swapaxes(0, 1)
-            if callable(progress):
-                progress(done, total)
-            elif progress:
-                print(f"\rsweep {done} of {total}", end="\n" * (done == total), file=sys.stderr)
-    return kept
-
-
-def in_turn(step: Callable[..., State], state: State, count: int) -> list[Array]:
-    """The next states, with axes (sweeps, chains, ...)."""
+def in_turn(step: Callable[..., State], state: State, count: int, thin: int = 1) -> list[Array]:
+    """The next states, with axes (draws, chains, ...)."""
     kept = [np.empty((count, *x.shape), x.dtype) for x in state]
     for position in range(count):
-        state = step(*state)
+        for _ in range(thin):
+            state = step(*state)
         for k, value in enumerate(state):
             kept[k][position] = value
     return kept
 
 
-def side_by_side(
-    sampler: Sampler, rng: np.random.Generator, state: State, count: int, lanes: int
-) -> tuple[list[Array], int]:
-    """The states that `in_turn` gives, in far fewer calls; and how many sweeps had to be redone.
+class Run:
+    """Chains under way. Warm-up settles how they are swept, and nothing changes after it."""
 
-    The run is cut into stretches, which advance together from a guess of their starts. Each is
-    then run again from the end of the one before, with the same noise, until it meets its earlier
-    self to nine digits: from there on the two are one path. After k passes the first k stretches
-    are right whatever happens, so slow forgetting costs time, not accuracy.
-    """
-    chains, length, seed = len(state[0]), -(-count // lanes), rng.integers(2**63)
-    starts, redone = tuple(np.concatenate([x] * lanes) for x in state), 0
-    for repeat in range(lanes):
-        replay = np.random.default_rng(seed)
-        for noise in sampler.noises:
-            noise.restart(replay, lanes * chains)
-        if not repeat:
-            paths = in_turn(sampler.step, starts, length)
-            slack = [1e-9 * np.abs(x[-1] - x[length // 2]).mean(axis=0) for x in paths]
-            continue
-        now = tuple(np.concatenate([x, y[-1, :-chains]]) for x, y in zip(state, paths, strict=True))
-        for position in range(length):
-            now, redone = sampler.step(*now), redone + 1
-            pieces = list(zip(now, paths, slack, strict=True))
-            if met := all((np.abs(x - path[position]) <= gap).all() for x, path, gap in pieces):
-                break
-            for x, path, _ in pieces:
-                path[position] = x
-        if met:
-            break
-    cut = (x.reshape(length, lanes, chains, *x.shape[2:]).swapaxes(0, 1) for x in paths)
-    return [x.reshape(-1, *x.shape[2:])[:count] for x in cut], redone
+    def __init__(
+        self, sampler: Sampler, total: int, progress: bool | Callable[[int, int], object]
+    ) -> None:
+        self.sampler, self.total, self.progress = sampler, total, progress
+        self.state, self.step = sampler.start(), sampler.step
+        self.done, self.thin, self.lanes = 0, 1, 1
+
+    def warm_up(self, warmup: int, thin: int | None) -> None:
+        """In five stages. The last one's memory decides how many sweeps make a draw."""
+        sampler, passes = self.sampler, self.sampler.passes
+        size = len(self.state[0]) * max(map(np.size, (*sampler.reads, *(x[0] for x in self.state))))
+        for stage in range(1, 6):
+            states = self.advance(warmup * stage // 5 - self.done)
+            slowness = memory(states) if len(states[0]) >= 40 else np.nan
+            if sampler.lanes and stage < 3 and slowness < 4 and size <= 2**12 and not thin:
+                self.lanes = min(2**15 // size, 64)
+                return
+            if stage == 2 and slowness > 8 and (remedy := sampler.remedy):
+                self.step = lambda *state, remedy=remedy: remedy(*sampler.step(*state))
+                passes += 8
+        affordable = 2**19 // (passes * (size + 2**13))
+        self.thin = thin or int(np.fmax(np.minimum(slowness / (3 + passes / 4), affordable), 1))
+
+    def advance(self, count: int) -> list[Array]:
+        """The next states, with axes (draws, chains, ...)."""
+        kept, first = [np.empty((count, *x.shape), x.dtype) for x in self.state], 0
+        while first < count:
+            if self.sampler.lanes and self.lanes > 1:
+                size = min(count - first, 100 * self.lanes)
+                states = self.sampler.lanes(self.step, self.state, size, -(-size // 100))
+            else:
+                size = min(count - first, self.total // 100 + 1)
+                states = in_turn(self.step, self.state, size, self.thin)
+            for store, values in zip(kept, states, strict=True):
+                store[first : first + size] = values
+            self.state, first = tuple(x[-1] for x in states), first + size
+            self.report(size)
+        return kept
+
+    def report(self, count: int) -> None:
+        self.done += count
+        if callable(self.progress):
+            self.progress(self.done, self.total)
+        elif self.progress:
+            end = "\n" * (self.done == self.total)
+            print(f"\rdraw {self.done} of {self.total}", end=end, file=sys.stderr)
+
+
+def run_chains(
+    sampler: Sampler,
+    draws: int,
+    warmup: int,
+    thin: int | None,
+    progress: bool | Callable[[int, int], object],
+) -> list[Array]:
+    """The states after warm-up, each with axes (chains, draws, ...)."""
+    with np.errstate(all="ignore"):
+        run = Run(sampler, warmup + draws, progress)
+        run.warm_up(warmup, thin)
+        return [x[-draws:].swapaxes(0, 1) for x in run.advance(run.total - run.done)]
+
+
+def sweep_once(sampler: Sampler, *state: Array) -> State:
+    with np.errstate(all="ignore"):
+        state = sampler.step(*state)
+        return sampler.remedy(*state) if sampler.remedy else state

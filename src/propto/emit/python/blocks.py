@@ -1,0 +1,141 @@
+"""Unknowns that have to move together.
+
+A count and its rate, or a plate and its hyperparameters, pin each other down, so that updating them
+in turn crawls along a ridge.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from propto.derive.members import occurrences
+from propto.derive.results import Conditional
+from propto.emit.python.kernels import factors_of, log_terms
+from propto.expr import nodes as n
+from propto.expr.build import add_all, sum_over
+from propto.expr.nodes import Domain, Expr, Symbol
+from propto.expr.traverse import substitute
+from propto.families.table import BETA, DIRICHLET, GAMMA, INVERSE_GAMMA, NORMAL
+from propto.model.model import Model, Variable
+
+_INTEGRABLE = (NORMAL, GAMMA, INVERSE_GAMMA, BETA)
+
+
+@dataclass(frozen=True)
+class Path:
+    """A plate whose members are tied to those at most `lag` places before them."""
+
+    variable: Variable
+    lag: int
+    terms: Expr
+    """The terms of the log joint whose last member is `variable.element`."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Continuous unknowns in one Metropolis or slice step, and what is kept from holding them."""
+
+    variables: tuple[Variable, ...]
+    integrated: Conditional | None = None
+    """Summed or integrated out, and then drawn afresh."""
+    carried: Conditional | Path | None = None
+    """A plate that moves along with the block."""
+
+
+def as_path(model: Model, variable: Variable) -> Path | None:
+    symbol, lag, terms = variable.symbol, 0, []
+    if len(variable.indices) != 1 or not symbol.is_scalar:
+        return None
+    for factor in factors_of(model, [symbol]):
+        times = set()
+        for member in occurrences(symbol, factor.element, *factor.law.parameters):
+            match member.indices[0]:
+                case n.Add((time, n.Neg(n.Number(steps)))):
+                    lag = max(lag, int(steps))
+                case time:
+                    pass
+            times.add(time)
+        time = times.pop()
+        if times or time not in factor.indices or not isinstance(time, Symbol):
+            return None
+        others = [x for x in factor.indices if x != time]
+        own = sum_over(others, add_all(log_terms(factor, [symbol])))
+        terms.append(substitute(own, {time: variable.indices[0]}))
+    finite = symbol.domain in (Domain.INDEX, Domain.BINARY) or not symbol.domain.discrete
+    return Path(variable, lag, add_all(terms)) if lag and finite else None
+
+
+def is_entangled(found: Conditional) -> bool:
+    """Whether the unknown is one whole, not a plate of members that can move apart."""
+    return not found.variable.indices or found.stacked or not found.independent
+
+
+def is_unbounded_count(found: Conditional, unknowns: frozenset[Symbol]) -> bool:
+    limited = found.upper is not None and not found.upper.free_symbols & unknowns
+    return found.variable.symbol.domain in (Domain.COUNT, Domain.SIZE) and not limited
+
+
+def find_blocks(model: Model, found: list[Conditional]) -> tuple[list[Block], list[Block]]:
+    """Those that the sweep needs, and those that would only make it mix better."""
+    wholes = [
+        x
+        for x in found
+        if not x.variable.symbol.domain.discrete and is_entangled(x)
+        if not x.variable.indices or not (x.law or as_path(model, x.variable))
+    ]
+    irregular = {x.variable for x in wholes if x.law is None}
+    needed, remedies = [], []
+    for candidate in (x for x in found if x not in wholes):
+        block = _around(model, candidate, wholes)
+        if block is None:
+            continue
+        labelled = any(x.domain.discrete for x in _blanket(model, candidate.variable))
+        cheap = candidate.variable.symbol.domain.discrete or isinstance(block.carried, Path)
+        if cheap or irregular.intersection(block.variables):
+            needed.append(block)
+        elif not labelled:
+            remedies.append(block)
+    if left := irregular.difference(*(x.variables for x in needed)):
+        near = set().union(*(_blanket(model, x) for x in left))
+        left |= {x.variable for x in wholes if x.variable.symbol in near and _is_number(x.variable)}
+        needed.append(Block(tuple(x for x in model.unknowns if x in left)))
+    return needed, remedies
+
+
+def _is_number(variable: Variable) -> bool:
+    return variable.symbol.is_scalar and not variable.indices
+
+
+def _blanket(model: Model, variable: Variable) -> set[Symbol]:
+    """The other unknowns that share a factor with this one."""
+    near = {y for x in factors_of(model, [variable.symbol]) for y in (x.symbol, *x.parents)}
+    return {x.symbol for x in model.unknowns if x.symbol in near and x != variable}
+
+
+def _around(model: Model, plate: Conditional, wholes: list[Conditional]) -> Block | None:
+    """The block of the unknowns beside a plate or a count, if these can be freed from it."""
+    variable, law, symbol = plate.variable, plate.law, plate.variable.symbol
+    unknowns, near = frozenset(x.symbol for x in model.unknowns), _blanket(model, variable)
+    members = tuple(
+        x.variable
+        for x in wholes
+        if x.variable.symbol in near
+        # A vector or matrix that can be drawn exactly is worth its dimensions only as a location.
+        if not x.law
+        or x.variable.symbol.is_scalar
+        or (x.law.family is NORMAL and symbol not in x.variable.parents)
+    )
+    limits = [x for x in (plate.lower, plate.upper) if x is not None]
+    if not members or any(x.free_symbols & unknowns for x in limits):
+        return None
+    if (path := as_path(model, variable)) and path.lag == 1 and not symbol.domain.discrete:
+        return Block(members, carried=path)
+    if plate.stacked or not plate.independent:
+        return None
+    if symbol.domain.discrete:
+        summable = symbol.is_scalar and is_unbounded_count(plate, unknowns)
+        return Block(members, plate) if summable else None
+    if law is None:
+        return Block(members, carried=plate) if symbol.is_scalar else None
+    integrable = law.family is DIRICHLET or (symbol.is_scalar and law.family in _INTEGRABLE)
+    return Block(members, plate) if integrable and plate.shift is None else None
