@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -49,14 +50,7 @@ class Pair:
     settings: tuple[tuple[Symbol, Expr], ...] = ()
 
     def prepared(self, side: Expr) -> Expr:
-        side = substitute(side, dict(self.settings))
-        if self.relation.varying is None:
-            return side
-        side = exp(side) if self.relation.logs else side
-        for variable in self.relation.varying:
-            if isinstance(variable, e.Indexed | e.Element):
-                side = isolated(side, variable, _stand_in(variable))
-        return _varying_part(side, frozenset(self.trial.varying or ())) or e.ONE
+        return _prepared(side, self.relation, self.settings)
 
     def compare(self, quick: bool = True) -> Comparison:
         try:
@@ -107,7 +101,22 @@ class Agreement:
         return [pair for pair in pairs.values() if pair.tree in trees][:6]
 
 
+@lru_cache(maxsize=64)
+def _prepared(side: Expr, relation: Relation, settings: tuple[tuple[Symbol, Expr], ...]) -> Expr:
+    side = substitute(side, dict(settings))
+    if relation.varying is None:
+        return side
+    side = exp(side) if relation.logs else side
+    for variable in relation.varying:
+        if isinstance(variable, e.Indexed | e.Element):
+            side = isolated(side, variable, _stand_in(variable))
+    return _varying_part(side, frozenset(map(_stand_in, relation.varying))) or e.ONE
+
+
 def _stand_in(member: Expr) -> Symbol:
+    """A variable that takes the place of one member of an array."""
+    if isinstance(member, Symbol):
+        return member
     base = next(x for x in walk(member) if isinstance(x, Symbol))
     indices = "".join(x.name for x in member.children[1:] if isinstance(x, Symbol))
     domain = Domain.UNIT if base.domain is Domain.SIMPLEX else base.domain
@@ -201,6 +210,8 @@ class Comparer:
     def _could_be_positive(pair: Pair, result: Comparison) -> bool:
         symbols = pair.left.free_symbols | pair.right.free_symbols
         loose = [x for x in symbols if x.domain in (Domain.REAL, Domain.SYMMETRIC)]
+        if result.holds is None and result.reason != UNDEFINED:
+            return False
         if any(x.shape.square and not x.is_scalar for x in loose):
             return True
         undefined = result.reason == UNDEFINED
@@ -281,11 +292,7 @@ class Comparer:
         key = pair.mode, varying, positive, tolerance, pair.relation.view, pair.settings
         if key not in self._trials:
             bounds = list(self.forms.bounds(pair.mode))
-            variables = (
-                None
-                if varying is None
-                else [x if isinstance(x, Symbol) else _stand_in(x) for x in varying]
-            )
+            variables = None if varying is None else [*map(_stand_in, varying)]
             for member in (x for x in varying or () if not isinstance(x, Symbol)):
                 if _stand_in(member).domain is Domain.COUNT and any(
                     x.upper and x.upper.free_symbols >= member.children[0].free_symbols
@@ -307,6 +314,7 @@ class Comparer:
                 positive,
                 tolerance,
                 _WORK[pair.mode.terms == "abstract"],
+                self.forms.scope.reading.too_costly,
             )
         return self._trials[key]
 

@@ -25,6 +25,8 @@ from propto.check.shapes import judge_shape
 from propto.reading.context import Mode
 from propto.reading.terms import is_density, subject_of
 
+MOST_TROUBLES = 40
+
 
 @dataclass
 class Blame:
@@ -35,9 +37,14 @@ class Blame:
         self.evidence = Evidence(self.run, self.findings)
 
     def judge(self) -> None:
-        for line in self.run.lines[1:]:
-            if not self.findings.has(line.side):
+        troubles = 0
+        for line in (x for x in self.run.lines[1:] if not self.findings.has(x.side)):
+            if troubles < MOST_TROUBLES:
                 self._judge(line)
+                troubles += not self.findings.is_confirmed(line.side)
+            else:
+                reason = f"{MOST_TROUBLES} earlier steps of its chain could not be confirmed"
+                self.findings.unchecked(line.side, line.chain, Doubt(reason))
         self._judge_announced()
 
     def _judge(self, line: Line) -> None:
@@ -239,8 +246,11 @@ class Blame:
         run = self.run
         if line.side.relation == ":=":
             return True
-        if line is not run.lines[1] or run.earlier or line.side.relation == "\\sim":
+        if line is not run.lines[1] or line.side.relation == "\\sim":
             return False
+        if run.earlier:
+            afresh = run.forms.defines and run.head.kind != "apply"
+            return bool(afresh) and not any(self.evidence.restates(line, x) for x in run.earlier)
         if run.head.kind != "apply":
             return subject_of(run.head) is not None
         labelled = (

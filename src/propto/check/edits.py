@@ -12,7 +12,7 @@ from propto.notes.layout import latex_of
 from propto.notes.syntax import NONE, Node
 from propto.notes.vocabulary import OPERATORS
 from propto.reading.chains import Side
-from propto.reading.terms import MINUS_ONE, Key, is_density, key_of, symbols_in
+from propto.reading.terms import MINUS_ONE, Key, is_density, key_of, keys_in, symbols_in
 
 _COMMANDS = re.compile(r"(frac|sqrt|mathrm|text|hat|bar)(?=\{)|cdot|times|(sum|prod)(?=_)")
 _ONE, _TWO = Node("number", "1"), Node("number", "2")
@@ -91,8 +91,11 @@ class Editor:
             for child in node.children[skipped:] if node.kind != "relation" else ():
                 yield from self.sites(child, node)
 
-    def candidates(self) -> list[Candidate]:
-        makers = (self.signs, self.numbers, self.powers, self.symbols, self.terms, self.factors)
+    def candidates(self, reach: Reach) -> list[Candidate]:
+        """At least those that are no bolder than `reach`, the smallest first."""
+        makers = [self.signs, self.numbers, self.powers]
+        makers += [self.conditions, self.terms, self.factors] * (reach >= Reach.FACTOR)
+        makers += [self.symbols] * (reach >= Reach.SYMBOL)
         sites = list(self.sites(self.tree, Node("none")))
         found = [edit for maker in makers for site in sites for edit in maker(*site)]
         return sorted(
@@ -294,7 +297,7 @@ class Editor:
             f"the factor {text} is missing",
         )
 
-    def symbols(self, node: Node, parent: Node) -> Iterator[Candidate]:
+    def conditions(self, node: Node, parent: Node) -> Iterator[Candidate]:
         if is_density(node) and len(node[0].children) == len(node[1].children) == 1:
             what, on = node[0][0], node[1][0]
             swaps = (
@@ -313,6 +316,8 @@ class Editor:
             mark = " \\mid " if len(node[0].children) == 2 else ","
             splices: tuple[Splice, ...] = (Splice(one.last, two.first, mark),)
             yield Candidate(Reach.FACTOR, node, NONE, splices, f"this should be {mark.strip()}")
+
+    def symbols(self, node: Node, parent: Node) -> Iterator[Candidate]:
         if node.kind != "symbol":
             return
         if parent.kind == "div" and parent[0] is node:
@@ -382,6 +387,8 @@ class Editor:
 
 
 def _renamed(tree: Node, old: Node, new: Node) -> Node:
+    if key_of(old) not in keys_in(tree):
+        return tree
     return new if tree == old else tree.holding(*(_renamed(x, old, new) for x in tree.children))
 
 

@@ -62,7 +62,7 @@ class Evidence:
         if not run.continues(line, other):
             earlier = self.findings.line_of(other.side)
             reason = f"it differs from line {earlier}, but may be a new definition"
-            return Doubt(reason, firm=not self._restates(line, other))
+            return Doubt(reason, firm=not self.restates(line, other))
         if other.is_head and subject_of(run.head) and not anchored:
             return Doubt("it may give the symbol a new value", firm=True)
         if pair.relation.varying is not None and not run.knows_variables:
@@ -84,19 +84,21 @@ class Evidence:
         chain = self.run.chain
         return bool(doubts.CONDITION.search(chain.before)) or self.findings.solving(chain)
 
-    def _restates(self, line: Line, other: Line) -> bool:
+    def restates(self, line: Line, other: Line) -> bool:
         """Whether a second formula for the same head is meant to be the same quantity."""
         run, chain, earlier = self.run, line.chain, other.chain
         lead = re.split(r"[.!?]\s|\$\$", chain.before.rstrip(" .:\n"))[-1]
         if chain.remark or earlier.remark or _CONTRAST.search(lead):
             return False
         long = min(_size(line), _size(other)) >= _LONG_LINE
+        if run.scope.reading.ledger.epoch(earlier.position) != run.scope.epoch:
+            return False
         if chain.section != earlier.section:
             listed = {
                 x.section for x in run.scope.reading.threads.get(run.topic, ()) if len(x.sides) == 2
             }
             conditional = is_density(without_log(run.head)) and without_log(run.head)[1].children
-            return long and (len(listed) < 3 or bool(conditional))
+            return long and (bool(conditional) or (len(listed) < 3 and not run.forms.defines))
         derived = len(chain.sides) > 2 or chain.formula == earlier.formula
         return long or (chain.display and (derived or bool(_INFERENCE.search(lead))))
 

@@ -60,7 +60,10 @@ class Findings:
 
     def note_equation(self, chain: Chain, left: Node, right: Node) -> None:
         self._equations.add(chain.position)
-        self.unexplained = [*self.unexplained[-40:], names_in(left, right)]
+        names = names_in(left, right)
+        if left.kind == "sum" and right.kind == "number":  # a constraint, whatever its weights
+            names = {name for name in names if name.startswith("\\")} or names
+        self.unexplained = [*self.unexplained[-40:], names]
 
     def solving(self, chain: Chain) -> bool:
         """Whether it stands under an equation that is no identity, in the same display."""

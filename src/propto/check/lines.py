@@ -103,6 +103,7 @@ class Forms:
     lines: list[Line]
     errors: dict[Line, Exception] = field(default_factory=dict)
     _lowerings: dict[Mode, Lowering] = field(default_factory=dict)
+    _variables: dict[Mode, list[tuple[Expr, ...]]] = field(default_factory=dict)
     _forms: dict[tuple[Line, Mode, str, Shape | None], dict[Expr, Node]] = field(
         default_factory=dict
     )
@@ -306,6 +307,11 @@ class Forms:
 
     def variables(self, mode: Mode) -> list[tuple[Expr, ...]]:
         """What ∝ varies: what the head and the model say, then what a lax author might mean."""
+        if mode not in self._variables:
+            self._variables[mode] = self._find_variables(mode)
+        return self._variables[mode]
+
+    def _find_variables(self, mode: Mode) -> list[tuple[Expr, ...]]:
         lowering = self.lowering(mode)
         built = scope_model(lowering)
         targets: list[Expr] = []

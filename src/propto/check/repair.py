@@ -20,7 +20,7 @@ from propto.reading.chains import Side, read_side
 from propto.reading.definitions import Definition
 from propto.verify.compare import uses_calculus
 
-MOST_SEARCHES = 60
+MOST_SEARCHES = 40
 """For one chain."""
 MOST_CANDIDATES = 260
 MOST_CANDIDATES_WITH_CALCULUS = 45
@@ -132,7 +132,7 @@ class Mender:
         budget //= 1 if line else 4
         found: list[Mend] = []
         seen = {pair.left}
-        for candidate in editor.candidates():
+        for candidate in editor.candidates(reach):
             if (
                 candidate.reach > reach
                 or len(seen) > budget

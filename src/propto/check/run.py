@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from propto.check.blame import Blame
-from propto.check.doubts import Doubt, is_anchored
+from propto.check.doubts import Doubt, is_anchored, symbols_of
 from propto.check.findings import Findings
 from propto.check.indices import judge_index_counts
 from propto.check.lines import Line, density_of, lines_of
 from propto.check.normalising import judge_normalisation
 from propto.check.results import Kind, Step, Verdict
 from propto.check.runs import Run
+from propto.expr import nodes as e
 from propto.notes.document import Document
 from propto.notes.syntax import Node
 from propto.notes.vocabulary import ORDERS
@@ -211,14 +212,16 @@ def _shows_variance(law: Node) -> bool:
 def _differs(run: Run) -> bool:
     """Whether some line is at odds with a law, as opposed to being merely undecided."""
     for line in (x for x in run.lines[1:] if x.trees):
-        found = [(x, run.agree(line, x)) for x in run.references(line)[:2]]
-        if not any(agreement for _, agreement in found):
-            for other, agreement in found:
-                for pair in agreement.differs:
-                    if (
-                        line.tree.has("law")
-                        or other.tree.has("law")
-                        or is_anchored(run.forms, pair)
-                    ):
-                        return True
+        references = run.references(line)[:2]
+        if any(run.agree(line, other) for other in references):
+            continue
+        for other, pair in ((x, y) for x in references for y in run.agree(line, x).differs):
+            lawful = line.tree.has("law") or other.tree.has("law") or is_anchored(run.forms, pair)
+            left, right = symbols_of(pair)
+            if (
+                lawful
+                and e.Opaque not in pair.left.kinds | pair.right.kinds
+                and len(left ^ right) < 4
+            ):
+                return True
     return False

@@ -19,6 +19,7 @@ from propto.reading.scopes import Scope
 from propto.reading.terms import is_density, key_of, subject_of, topic_of
 
 _LOOK_BACK = 8
+_SCORED = 20
 _PROOF = re.compile(r"\bproof\b", re.I)
 
 
@@ -200,7 +201,7 @@ class Run:
 
     def agreeing(self) -> int:
         """How many lines agree with the head or the line before: the score of a scope."""
-        lines = [x for x in self.lines[1:] if x.trees]
+        lines = [x for x in self.lines[1:_SCORED] if x.trees]
         return sum(
             any(self.agree(line, other) for other in self.references(line)[:2]) for line in lines
         )
@@ -212,5 +213,7 @@ class Run:
         )
 
     def disputed(self) -> bool:
-        valued = [x for x in self.lines[1:] if x.trees and self.forms.of(x, Mode(), self.view)]
+        valued = [
+            x for x in self.lines[1:_SCORED] if x.trees and self.forms.of(x, Mode(), self.view)
+        ]
         return self.uses_model and self.agreeing() < len(valued)

@@ -95,6 +95,7 @@ def _all_pinned(run: Run, node: Node) -> bool:
     shaped = any(scope.symbols.kinds.get(key_of(x), "S") != "S" for x in symbols)
     return (
         shaped
+        and (len(symbols) > 1 or symbols[0].bold or symbols[0].value in scope.declarations)
         and not node.has("apply", "moment", "derivative", "matrix", "tuple", "array")
         and all(x.value in known and not x.children for x in symbols)
         and "1 × 1" not in str(run.forms.errors.get(run.lines[0], ""))

@@ -13,6 +13,7 @@ from enum import Enum
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
+from weakref import WeakValueDictionary
 
 Operand: TypeAlias = "Expr | int | Fraction"
 
@@ -66,7 +67,21 @@ class Shape(NamedTuple):
         return f"{_size_text(self.rows)} × {_size_text(self.cols)}"
 
 
-class Expr:
+class _Interned(type):
+    """Equal nodes are one object, so that comparing and hashing them costs nothing."""
+
+    def __call__(cls, *fields: Any, **named: Any) -> Any:
+        node = None if named else _NODES.get((cls, *fields))
+        if node is None:
+            node = super().__call__(*fields, **named)
+            node = _NODES.setdefault((cls, *node.fields), node)
+        return node
+
+
+_NODES: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
+
+
+class Expr(metaclass=_Interned):
     """The base of all nodes: structural equality, a shape, and operators that build nodes.
 
     `*` is both the scalar and the matrix product.
@@ -74,11 +89,12 @@ class Expr:
 
     __match_args__: tuple[str, ...] = ()
     _shape: Shape
-    _hash: int
+    fields: tuple[Any, ...]
+    """The constructor's arguments."""
 
     def __post_init__(self) -> None:
         state = self.__dict__
-        state["_hash"] = hash((type(self).__name__, *state.values()))
+        state["fields"] = tuple(state.values())
         shape = self._find_shape()
         state["_shape"] = SCALAR if shape is not SCALAR and shape == SCALAR else shape
 
@@ -92,11 +108,6 @@ class Expr:
     @property
     def is_scalar(self) -> bool:
         return self._shape is SCALAR
-
-    @property
-    def fields(self) -> tuple[Any, ...]:
-        """The constructor's arguments."""
-        return tuple(self.__dict__[name] for name in self.__match_args__)
 
     @cached_property
     def children(self) -> tuple[Expr, ...]:
@@ -122,23 +133,17 @@ class Expr:
         return _union(self.children)
 
     @cached_property
+    def kinds(self) -> frozenset[type]:
+        """The classes of all the nodes in it."""
+        return frozenset((type(self),)).union(*(child.kinds for child in self.children))
+
+    @cached_property
     def node_count(self) -> int:
         """As if nothing were shared: the cost of printing it with its definitions filled in."""
         return 1 + sum(child.node_count for child in self.children)
 
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        if self is other:
-            return True
-        if type(other) is not type(self):
-            return False
-        assert isinstance(other, Expr)
-        return self._hash == other._hash and self.fields == other.fields
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self.fields  # string hashes differ between processes
+        return type(self), self.fields
 
     def __add__(self, other: Operand) -> Expr:
         return Add((*(self.terms if isinstance(self, Add) else (self,)), as_expr(other)))
@@ -197,7 +202,7 @@ class Number(Expr):
     value: Fraction
 
     def __post_init__(self) -> None:
-        self.__dict__["_hash"] = hash(self.value)
+        self.__dict__["fields"] = (self.value,)
 
     @property
     def _shape(self) -> Shape:  # type: ignore[override]  # SCALAR is itself made of numbers

@@ -35,11 +35,18 @@ def map_children(node: Expr, change: Callable[[Expr], Expr]) -> Expr:
     return node if fields == node.fields else type(node)(*fields)
 
 
-def transform(node: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
-    """Apply `change` once to every node, children first; None leaves a node as it is."""
+def transform(
+    node: Expr, change: Callable[[Expr], Expr | None], using: Symbol | None = None
+) -> Expr:
+    """Apply `change` once to every node, children first; None leaves a node as it is.
+
+    With `using`, only the nodes in which that symbol is free are visited.
+    """
     done: dict[Expr, Expr] = {}
 
     def visit(part: Expr) -> Expr:
+        if using and using not in part.free_symbols:
+            return part
         if part not in done:
             rebuilt = map_children(part, visit)
             done[part] = change(rebuilt) or rebuilt

@@ -129,8 +129,8 @@ class _Cleaner:
         following = self.peek()
         if following and text + following in (":=", "=:"):
             text += self.take().text
-        elif text == following == self.peek(1) == ".":
-            self.position += 2
+        elif text == following == ".":
+            self.position += 1 + (self.peek(1) == ".")
             text = "\\dots"
         elif text == following == "\\\\":  # Markdown needs the row break escaped
             self.position += 1

@@ -177,6 +177,8 @@ def _cells(row: list[Lexeme], before: list[Lexeme]) -> list[tuple[Lexeme | None,
             column = not is_tab or tabs % 2 == 0
             if position in outside and column and _stands_apart(cell, rest):
                 cells.append((item, []))
+        elif item.text == ":" and [x.text for x in cell[-2:]] == ["=", "1"]:  # k = 1:K
+            cell.append(item._replace(text="\\dots"))
         elif position in outside and (
             item.text in ("\\Rightarrow", ":", "\\forall") or item.style == "prose"
         ):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 
 class NotationError(ValueError):
@@ -22,6 +23,7 @@ class Node:
     """The node's tokens are `first` up to, and not including, `last`."""
     bold: bool = field(default=False, compare=False)
     digest: int = field(init=False, repr=False)
+    _walked: tuple[Node, ...] = field(default=(), init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "digest", hash((self.kind, self.value, self.children)))
@@ -42,11 +44,13 @@ class Node:
         return f"{self.kind}{f'[{self.value}]' if self.value else ''}{inside}"
 
     def walk(self) -> Iterator[Node]:
-        stack = [self]
-        while stack:
-            node = stack.pop()
-            yield node
-            stack.extend(reversed(node.children))
+        if not self._walked and self.children:
+            found, stack = [], [*reversed(self.children)]
+            while stack:
+                found.append(stack.pop())
+                stack += found[-1].children[::-1]
+            object.__setattr__(self, "_walked", tuple(found))
+        return chain((self,), self._walked)
 
     def has(self, *kinds: str) -> bool:
         return any(node.kind in kinds for node in self.walk())

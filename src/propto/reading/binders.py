@@ -212,7 +212,7 @@ def isolated(body: Expr, entry: e.Indexed | e.Element, variable: Symbol) -> Expr
         tests = tuple(e.Indicator(a, "=", b) for a, b in zip(node.indices, marks, strict=True))
         return e.Where(e.Mul(tests), variable, node)
 
-    changed = transform(body, change)
+    changed = transform(body, change, entry.base)
     for index, mark in fixed.items():
         changed = e.Let(mark, changed, index)
     return changed

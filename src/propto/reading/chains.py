@@ -284,7 +284,7 @@ def _add_chains(
                 x for x in notes.chains[:-9:-1] if x.section == section and x.role != "aside"
             )
             main = next((x for x in earlier if x.display == formula.display), None)
-            if main and not silence and (formula.display or number - main.formula < 3):
+            if main and not silence and (formula.display or _adjoins(notes, main, formula)):
                 main = next(x for x in notes.chains[-8:] if x is main or _leads(x, main, sides[1]))
                 main.sides += sides[1:]
                 continue
@@ -302,6 +302,11 @@ def _add_chains(
                 silenced=silence,
             )
         )
+
+
+def _adjoins(notes: Notes, chain: Chain, formula: Formula) -> bool:
+    between = notes.document.text[chain.sides[-1].span.end : formula.span.start]
+    return len(between) < 20 and not re.search(r"(?<![\\a-z])[a-z]{2}", between)
 
 
 def _leads(chain: Chain, last: Chain, continuation: Side) -> bool:

@@ -77,7 +77,15 @@ class Conventions:
     used: dict[Node, Form] = field(default_factory=dict)
     """The form in which each law has been read."""
 
+    _stated: dict[tuple[str, int], Form | None] = field(default_factory=dict)
+
     def stated(self, law: Node) -> Form | None:
+        key = law.value, len(law.children)
+        if key not in self._stated:
+            self._stated[key] = self._find_stated(law)
+        return self._stated[key]
+
+    def _find_stated(self, law: Node) -> Form | None:
         forms = list(forms_of(law))
         keywords = law.value.partition(":")[2]
         if len(forms) > 1:

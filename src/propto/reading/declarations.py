@@ -20,6 +20,7 @@ from propto.reading.terms import (
     Subject,
     factors_of,
     is_density,
+    is_observable,
     keys_in,
     members,
     names_in,
@@ -236,12 +237,21 @@ class Ledger:
             self.rivals.append(new)
             return
         self._block = chain.position if self._block is None else self._block
-        if olds:
+        if olds or self._brings_new_data(new):
             inside = any(old.chain.position >= self._block for old in olds)
             self._block = chain.position if inside else self._block
             self.starts += [self._block] * (self._block > self.starts[-1])
         self.declarations.append(new)
         self._current.update(dict.fromkeys(new.names, new))
+
+    def _brings_new_data(self, new: Declaration) -> bool:
+        """Whether it is a second likelihood, after the work on a first one has begun."""
+        name, block = new.names[0], self._block or 0
+        if not is_observable(name):
+            return False
+        earlier = [x for x in self._current.values() if x.chain.position < block]
+        used = set().union(*(names_in(x.body) for x in self._current.values()))
+        return name not in used and any(is_observable(x.names[0]) for x in earlier)
 
     def _with_response(self, noise: Declaration) -> Declaration:
         """From y = m + ε and a law for ε centred on zero, the law of y, and ε as y − m."""

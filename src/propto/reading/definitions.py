@@ -96,7 +96,7 @@ def definitions_in(chain: Chain, lexicon: Lexicon) -> Iterator[Definition]:
             continue
         if others and not (named is not run[0] and head.kind == "apply"):
             numeric = all(not keys_in(side.tree) - _CONSTANTS for side in others)
-            bodies = tuple(side.tree for side in others)
+            bodies = tuple(x.tree[0][0] if x.tree.kind == "given" else x.tree for x in others)
             numeric |= not chain.display and len(run) == 2 and bodies[0].value == "n"  # as in g = n
             yield Definition(head, bodies, chain, tuple(others), squared, imposed or numeric)
 

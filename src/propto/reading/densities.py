@@ -95,9 +95,8 @@ def _refer(
         if subject.symbol.children and name.kind != "array":
             return None
         query.values[symbol] = lowering.lower(value, env) if name.kind != "array" else symbol
-    elif subject.symbol.value != symbol.name.removesuffix("^2"):
-        other = lowering.symbols[subject.symbol.value, len(symbol.plates)]
-        query.values[symbol] = replace(other, plates=symbol.plates)
+    elif (key := (subject.symbol.value, len(symbol.plates))) in lowering.symbols.keys:
+        query.values[symbol] = replace(lowering.symbols[key], plates=symbol.plates)
     return variable
 
 

@@ -108,7 +108,8 @@ def _sentence_facts(words: str, offset: int, read: ReadText) -> Iterator[Fact]:
         domain = Domain.POSITIVE_DEFINITE if definite else None
         if "row" not in noun and not (parts.get("rows") and not rows):
             for symbol in _named(parts["names"], read):
-                yield Fact(offset, symbol, kinds, rows, cols, domain)
+                if symbol not in (rows, cols):
+                    yield Fact(offset, symbol, kinds, rows, cols, domain)
     for pattern, domain in _DOMAINS if re.search("positive|symmetric", words) else ():
         for match in matches(pattern):
             yield from (Fact(offset, x, domain=domain) for x in _named(match["names"], read))

@@ -65,6 +65,9 @@ def _subscripts(tree: Node) -> Iterator[tuple[str, list[str]]]:
 
 def ranged_letter(chain: Chain) -> str:
     """The i of `i = 1, …, n` or `i ∈ {1, …, n}`."""
+    sides = [side.parsed for side in chain.sides]
+    if chain.relations == ["\\leq", "\\leq"] and sides[0].value == "1" and sides[2].kind == "name":
+        return sides[1].value if sides[1].kind == "name" else ""
     if len(chain.sides) != 2 or chain.sides[0].parsed.kind != "name":
         return ""
     values = chain.sides[1].parsed

@@ -116,6 +116,13 @@ class Notation:
             case "binom" | "factorial":
                 function = "binomial" if node.kind == "binom" else "factorial"
                 return node.become("call", function, *map(self.read, node.children))
+            case "root":
+                inside = self.read(node[0])
+                if inside.kind == "mul":
+                    inside = inside.holding(
+                        *products.with_circle_constant(self, [*inside.children])
+                    )
+                return node.holding(inside, self.read(node[1]))
             case "percent":
                 return node.become("div", "", self.read(node[0]), number(100))
             case "brace":

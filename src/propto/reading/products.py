@@ -165,7 +165,9 @@ def _joined(notation: Notation, factors: list[Factor]) -> Node:
         if factor.mark == "⊗" and place:
             sides = _joined(notation, factors[:place]), _joined(notation, factors[place:])
             return spanning("kron", "", *sides)
-    factors = _with_circle_constant(notation, factors)
+    if factors[0].node.value == "2":
+        nodes = with_circle_constant(notation, [x.node for x in factors])
+        factors = [Factor(x.mark, node) for x, node in zip(factors, nodes, strict=True)]
     taken: list[Node] = [factors[0].node]
     position = 1
     while position < len(factors):
@@ -190,14 +192,12 @@ def _joined(notation: Notation, factors: list[Factor]) -> Node:
     return _multiplied(taken)
 
 
-def _with_circle_constant(notation: Notation, factors: list[Factor]) -> list[Factor]:
-    """Where π is also a weight, 2π is still 6.28, unless 1 − π stands beside it."""
-    values = [x.node.value for x in factors]
-    if "\\pi" not in notation.lexicon.defined or values[:2] != ["2", "\\pi"]:
+def with_circle_constant(notation: Notation, factors: list[Node]) -> list[Node]:
+    """Where π is also a weight, that of 2π or √(νπ) is still 3.14, unless 1 − π is beside it."""
+    circle = Node("symbol", "\\pi")
+    if "\\pi" not in notation.lexicon.defined or sum(mentions(x, "\\pi") for x in factors) != 1:
         return factors
-    if factors[1].node.children or any(mentions(x.node, "\\pi") for x in factors[2:]):
-        return factors
-    return [factors[0], factors[1]._replace(node=factors[1].node.become("pi")), *factors[2:]]
+    return [x.become("pi") if x == circle else x for x in factors]
 
 
 def _is_small(node: Node) -> bool:

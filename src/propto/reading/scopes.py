@@ -33,7 +33,16 @@ from propto.reading.kinds import has_matrices
 from propto.reading.lexicon import Lexicon, ranged_letter
 from propto.reading.notation import Notation, readings
 from propto.reading.symbols import Symbols, solve_symbols
-from propto.reading.terms import Key, is_density, key_of, keys_in, names_in, stem, topic_of
+from propto.reading.terms import (
+    Key,
+    is_density,
+    is_observable,
+    key_of,
+    keys_in,
+    names_in,
+    stem,
+    topic_of,
+)
 
 if TYPE_CHECKING:
     from propto.reading.variables import ScopeModel
@@ -56,6 +65,7 @@ class Reading:
         If `starts_chains`, x_{t-1} is a further constant x_0 at t = 1.
         """
         self.starts_chains = starts_chains
+        self.too_costly: set[Expr] = set()
         self.known = known
         self.notes: Notes = read_chains(document)
         self.chains = self.notes.chains
@@ -98,8 +108,9 @@ class Reading:
 
     def _note_range(self, chain: Chain) -> None:
         if letter := ranged_letter(chain):
-            values = chain.sides[1].parsed
-            last = (values[0] if values.kind == "group" else values)[-1]
+            values = chain.sides[-1].parsed
+            values = values[0] if values.kind == "group" else values
+            last = values[-1] if values.children else values
             try:
                 size = Notation(self.lexicon).read(last)
             except NotationError:
@@ -222,10 +233,14 @@ class Scope:
             bisect_left(positions, end - 4 * MOST_CHAINS) : bisect_left(positions, end)
         ]
         latest = {name: x for x in (*window, *self.hypotheses) for name in x.names}
-        queue = sorted(names_in(*(side.tree for x in self.chains for side in x.sides)))
-        queue += [
-            name for name, x in latest.items() if x.chain.position >= ledger.starts[self.epoch]
-        ]
+        own = {
+            name: x for name, x in latest.items() if x.chain.position >= ledger.starts[self.epoch]
+        }
+        for name in names_in(*(x.body for x in own.values())) - own.keys():
+            parents = names_in(*(x.body for y, x in latest.items() if y not in own and y != name))
+            if name in latest and is_observable(name) and name not in parents and name in "xXtT":
+                del latest[name]  # the data of an earlier model, whose letter is now a covariate
+        queue = [*sorted(names_in(*(side.tree for x in self.chains for side in x.sides))), *own]
         queue += [y for x in self.chains for y in self._subscripts(x)]
         seen, declarations = set(queue), {}
         definitions: dict[Key, list[Definition]] = {}

@@ -116,3 +116,8 @@ def topic_of(head: Node) -> Node:
     given = [Node("symbol", "y") if x.value in ("Y", *DATA_WORDS) else x for x in given]
     letter = "p" if head.value in ("P", "\\pi") else head.value
     return Node("apply", letter, (head[0], Node("tuple", "", tuple(sorted(given, key=repr)))))
+
+
+def is_observable(name: str) -> bool:
+    """Whether it looks like data in hand, and not like a parameter or a future value."""
+    return not re.search(r"^\\(?!math|bold|bar)|\*|new|rep|\+", name)

@@ -12,12 +12,10 @@ from propto.model.model import Model, ModelError, Variable
 from propto.notes.syntax import NotationError
 from propto.reading.context import Env, Mode
 from propto.reading.laws import variables_of
+from propto.reading.terms import is_observable
 
 if TYPE_CHECKING:
     from propto.reading.lowering import Lowering
-
-
-_UNOBSERVED = re.compile(r"^\\(?!math|bold|bar)|\*|new|rep|\+")
 
 
 @dataclass
@@ -42,7 +40,7 @@ class ScopeModel:
     def leaves(self) -> list[Symbol]:
         """The data: variables with no children that are neither parameters nor still to come."""
         childless = [x.symbol for x in self.model.variables if not self.model.children(x.symbol)]
-        return [x for x in childless if not _UNOBSERVED.search(x.name)] or childless
+        return [x for x in childless if is_observable(x.name)] or childless
 
 
 def scope_model(lowering: Lowering) -> ScopeModel:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +15,9 @@ from propto.expr.traverse import walk
 from propto.model.model import Bound
 from propto.verify import limits
 from propto.verify.arithmetic import Array, precise
+from propto.verify.cost import least_work
 from propto.verify.evaluate import evaluate, evaluate_log, signed_log
-from propto.verify.limits import Undecided
+from propto.verify.limits import TooCostly, Undecided
 from propto.verify.world import SMALLEST, World, choose_sizes
 
 UNDEFINED = "it has no finite value at the points tried"
@@ -70,6 +70,8 @@ class Trial:
     tolerance: float = 0.0
     """A wider one than rounding error, for sides that hold rounded decimals."""
     work: int = limits.MOST_WORK
+    too_costly: set[Expr] = field(default_factory=set)
+    """Expressions that have run out of work once, and are not tried again."""
     _worlds: dict[int, World] = field(default_factory=dict)
 
     def world(self, ladder: int) -> World:
@@ -123,17 +125,19 @@ class Trial:
 
     def _gaps(self, left: Expr, right: Expr, world: World) -> Array:
         """The relative difference at each point; NaN where it is undefined."""
-        world.frame.work[0] = self.work
+        if any(
+            x in self.too_costly or least_work(x) * world.points > self.work for x in (left, right)
+        ):
+            raise TooCostly
         with np.errstate(all="ignore"):
             if not left.is_scalar:
-                return self._matrix_gaps(evaluate(left, world), evaluate(right, world), world)
-            (sign, log), (other_sign, other_log) = (
-                [np.broadcast_to(x, world.points) for x in signed_log(side, world.frame)]
-                for side in (left, right)
-            )
-            ratio = (log - other_log).astype(float)
-            log, other_log = log.astype(float), other_log.astype(float)
-            sign, other_sign = sign.astype(float), other_sign.astype(float)
+                sides = (self._within_budget(evaluate, x, world) for x in (left, right))
+                return self._matrix_gaps(next(sides), next(sides), world)
+            rows = np.empty((5, world.points))
+            rows[0], rows[1] = ours = self._within_budget(_signed_log, left, world)
+            rows[2], rows[3] = theirs = self._within_budget(_signed_log, right, world)
+            rows[4] = ours[1] - theirs[1]
+            sign, log, other_sign, other_log, ratio = rows
             zero, other_zero = log == -np.inf, other_log == -np.inf
             defined = (log < limits.LARGEST_LOG) & (other_log < limits.LARGEST_LOG)
             defined &= ~np.isnan(sign * other_sign) & (zero | (log > -limits.LARGEST_LOG))
@@ -150,6 +154,16 @@ class Trial:
                 outside = other_zero.reshape(-1, world.variations).all(1)
                 defined &= ~(zero & other_zero) & ~np.repeat(outside, world.variations)
             return np.where(defined, gaps, np.nan)
+
+    def _within_budget(
+        self, compute: Callable[[Expr, World], Array], side: Expr, world: World
+    ) -> Array:
+        world.frame.work[0] = self.work
+        try:
+            return compute(side, world)
+        except TooCostly:
+            self.too_costly.update([side] * (world is self._worlds.get(0)))
+            raise
 
     @staticmethod
     def _first_of_group(usable: Array, world: World) -> Array:
@@ -218,6 +232,10 @@ class Trial:
         return None
 
 
+def _signed_log(side: Expr, world: World) -> Array:
+    return signed_log(side, world.frame)
+
+
 def _point(world: World, place: int, left: Expr, right: Expr) -> Point:
     symbols = left.free_symbols | right.free_symbols
     used = symbols.union(*(size.free_symbols for x in symbols for size in (*x.shape, *x.plates)))
@@ -225,13 +243,11 @@ def _point(world: World, place: int, left: Expr, right: Expr) -> Point:
     return Point(values, evaluate(left, world)[place], evaluate(right, world)[place])
 
 
-@lru_cache(maxsize=4096)
 def uses_calculus(node: Expr) -> bool:
-    return any(
-        isinstance(part, n.Integral | n.Expectation | n.Derivative)
-        or (isinstance(part, n.Sum) and part.upper == n.INFINITY)
-        for part in walk(node)
-    )
+    if node.kinds & {n.Integral, n.Expectation, n.Derivative}:
+        return True
+    endless = node.kinds >= {n.Sum, n.Constant}
+    return endless and any(isinstance(x, n.Sum) and x.upper == n.INFINITY for x in walk(node))
 
 
 def equal(left: Expr, right: Expr, bounds: Iterable[Bound] = (), seed: int = 0) -> Comparison:

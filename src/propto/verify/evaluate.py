@@ -319,7 +319,8 @@ def _function(node: n.Call, frame: Frame) -> Array:
 
 def _indicator(node: n.Indicator, frame: Frame) -> Array:
     left, right = (np.asarray(value(side, frame), dtype=float) for side in (node.left, node.right))
-    same = np.isclose(left, right, rtol=limits.AGREE, atol=0)  # n! / n is exact only in theory
+    # n! / n is exact only in theory
+    same = (left == right) | (abs(left - right) < limits.AGREE * np.minimum(abs(left), abs(right)))
     less = (left < right) & ~same
     truth = {"=": same, "!=": ~same, "<": less, "<=": less | same}[node.relation]
     return frame.arithmetic.lift(np.where(np.isnan(left) | np.isnan(right), np.nan, truth))

@@ -42,7 +42,7 @@ class Frame:
         entries = self.entries * (axis or 1)
         self.work[0] -= entries
         if entries > limits.MOST_ENTRIES or self.work[0] < 0:
-            raise limits.Undecided("its sums and integrals take too much work")
+            raise limits.TooCostly
         depth = self.depth + (axis is not None)
         inner = Frame(
             self.lookup, self.arithmetic, self.seed, self, variable, depth, entries, self.work

@@ -39,3 +39,8 @@ MOST_DIMENSIONS = 40
 
 class Undecided(Exception):
     """An expression that cannot be evaluated within the budgets; the message says why."""
+
+
+class TooCostly(Undecided):
+    def __init__(self, message: str = "its sums and integrals take too much work") -> None:
+        super().__init__(message)
