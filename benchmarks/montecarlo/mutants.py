@@ -21,6 +21,11 @@ _SWAPS = {
     ast.MatMult: ast.Mult,
     ast.USub: ast.UAdd,
 }
+_KILLS = {
+    Verdict.WRONG: "rejected",
+    Verdict.RAISED: "raised an error",
+    Verdict.UNDEFINED: "gave NaN or an invalid law",
+}
 _NOT_FORMULAS = ("checked(", "require(", "sizes[")
 
 
@@ -68,8 +73,8 @@ def fate(formula, mutant):
 
     for check in checks_of(formula):
         verdict = check.run(watched).verdict
-        if verdict is not Verdict.HOLDS:
-            return "rejected" if verdict is Verdict.WRONG else "gave an error or NaN"
+        if verdict in _KILLS:
+            return _KILLS[verdict]
     same = all(np.allclose(_flat(formula(**x)), _flat(mutant(**x)), 1e-9) for x in calls[::20])
     return "changed nothing" if calls and same else "survived"
 
