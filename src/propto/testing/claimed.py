@@ -141,7 +141,8 @@ class _Joint(Claimed):
     def draws(self, rng: np.random.Generator, count: int) -> Array:
         if self._name == "dirichlet_multinomial":  # SciPy cannot draw from it
             weights = rng.standard_gamma(self._distribution.alpha, (count, *self.shape))
-            return rng.multinomial(self._distribution.n, weights / weights.sum(-1, keepdims=True))
+            trials = np.asarray(self._distribution.n, int)
+            return rng.multinomial(trials, weights / weights.sum(-1, keepdims=True))
         size = (count, *self.shape[:-1]) if self._name == "multinomial" else count
         found = np.asarray(_called(self._distribution.rvs, size=size, random_state=rng))
         if found.size != count * math.prod(self.shape):
