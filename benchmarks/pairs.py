@@ -1,10 +1,9 @@
 """The table of conjugate pairs in docs/families.md, found by trying every prior on every parameter.
 
-    pip install conjugate-models
     python benchmarks/pairs.py
 
 The engine verifies each derivation. Here each posterior is checked again, with SciPy's densities
-alone, and its parameters are compared with those of conjugate-models where that has the pair.
+alone.
 """
 
 import re
@@ -35,6 +34,9 @@ class Pair:
     parameter: str
     prior: str
     model: Model
+
+    def __str__(self):
+        return f"{self.likelihood} {self.parameter} {self.prior}"
 
 
 def symbol(name, slot, vector, plates=()):
@@ -90,7 +92,10 @@ def candidates():
 
 def posterior_of(pair):
     """The law of the unknown, if the engine finds one."""
-    found = full_conditional(pair.model, pair.model.unknowns[0].symbol)
+    try:
+        found = full_conditional(pair.model, pair.model.unknowns[0].symbol)
+    except DerivationError:
+        return None
     return found.law if found.shift is None else None
 
 
@@ -132,145 +137,31 @@ def agrees_with_scipy(pair, law):
     return bool(np.ptp(ratios) < 1e-7)
 
 
-def peer_updates():
-    """conjugate-models' posterior parameters, in our order, from (y, constants, prior)."""
-    from conjugate import distributions as law
-    from conjugate import models as m
-
-    def ab(x):
-        return x.alpha, x.beta
-
-    def normal(x):
-        return x.mu, x.sigma**2
-
-    def sums(y):
-        return {"x_total": y.sum(), "n": len(y)}
-
-    def squares(y):
-        return {"x2_total": (y**2).sum(), **sums(y)}
-
-    def multinormal(update, y, prior, **known):
-        prior = law.MultivariateNormal(prior[0][:, 0], prior[1])
-        found = update(n=len(y), x_bar=y[..., 0].mean(axis=0), prior=prior, **known)
-        return found.mu, found.cov
-
-    def wishart(y, c, a):
-        found = m.multivariate_normal_known_mean(
-            X=y[..., 0], mu=c[0][:, 0], prior=law.InverseWishart(*a)
-        )
-        return found.nu, found.psi
-
-    def scaled(y, c, a):
-        found = m.normal_known_mean(**squares(y), mu=c[0], prior=law.ScaledInverseChiSquared(*a))
-        return found.nu / 2, found.nu * found.sigma2 / 2
-
-    def pareto(y, c, a):
-        found = m.uniform_pareto(x_max=y.max(), n=len(y), prior=law.Pareto(a[1], a[0]))
-        return found.alpha, found.x_m
-
-    return {
-        "Bernoulli probability Beta": lambda y, c, a: ab(
-            m.binomial_beta(n=len(y), x=y.sum(), prior=law.Beta(*a))
-        ),
-        "Binomial probability Beta": lambda y, c, a: ab(
-            m.binomial_beta(n=len(y) * c[0], x=y.sum(), prior=law.Beta(*a))
-        ),
-        "Geometric probability Beta": lambda y, c, a: ab(
-            m.geometric_beta(**sums(y), prior=law.Beta(*a))
-        ),
-        "GeometricFailures probability Beta": lambda y, c, a: ab(
-            m.geometric_beta(**sums(y), prior=law.Beta(*a), one_start=False)
-        ),
-        "NegativeBinomial probability Beta": lambda y, c, a: ab(
-            m.negative_binomial_beta(r=c[0], n=len(y), x=y.sum(), prior=law.Beta(*a))
-        ),
-        "Poisson rate Gamma": lambda y, c, a: ab(m.poisson_gamma(**sums(y), prior=law.Gamma(*a))),
-        "Exponential rate Gamma": lambda y, c, a: ab(
-            m.exponential_gamma(**sums(y), prior=law.Gamma(*a))
-        ),
-        "Gamma rate Gamma": lambda y, c, a: ab(
-            m.gamma_known_shape(**sums(y), alpha=c[0], prior=law.Gamma(*a))
-        ),
-        "InverseGamma scale Gamma": lambda y, c, a: ab(
-            m.inverse_gamma_known_rate(
-                reciprocal_x_total=(1 / y).sum(), n=len(y), alpha=c[0], prior=law.Gamma(*a)
-            )
-        ),
-        "Pareto shape Gamma": lambda y, c, a: ab(
-            m.pareto_gamma(n=len(y), ln_x_total=np.log(y).sum(), x_m=c[1], prior=law.Gamma(*a))
-        ),
-        "Weibull powered scale InverseGamma": lambda y, c, a: ab(
-            m.weibull_inverse_gamma_known_shape(
-                n=len(y), x_beta_total=(y ** c[0]).sum(), prior=law.InverseGamma(*a)
-            )
-        ),
-        "Normal mean Normal": lambda y, c, a: normal(
-            m.normal_known_variance(**sums(y), var=c[1], prior=law.Normal(a[0], a[1] ** 0.5))
-        ),
-        "Normal variance InverseGamma": lambda y, c, a: ab(
-            m.normal_known_mean(**squares(y), mu=c[0], prior=law.InverseGamma(*a))
-        ),
-        "Normal variance ScaledInverseChiSquared": scaled,
-        "Uniform upper Pareto": pareto,
-        "Categorical probabilities Dirichlet": lambda y, c, a: [
-            m.categorical_dirichlet(
-                x=np.bincount(y.astype(int) - 1, minlength=3), prior=law.Dirichlet(a[0][:, 0])
-            ).alpha
-        ],
-        "Multinomial probabilities Dirichlet": lambda y, c, a: [
-            m.multinomial_dirichlet(x=y.sum(axis=0)[:, 0], prior=law.Dirichlet(a[0][:, 0])).alpha
-        ],
-        "MultivariateNormal mean Normal": lambda y, c, a: multinormal(
-            m.multivariate_normal_known_covariance, y, a, cov=c[1]
-        ),
-        "MultivariateNormal variance InverseWishart": wishart,
-    }
-
-
-def agrees_with_peer(pair, law, update):
-    setting = Setting(pair)
-    theirs = update(setting.y, *map(setting.parameters, (setting.data.law, setting.prior.law)))
-    ours = setting.parameters(law)
-    return all(np.allclose(np.ravel(x), np.ravel(y)) for x, y in zip(ours, theirs, strict=True))
+def table(laws):
+    """Markdown for the posterior of each pair."""
+    rows = {}
+    for pair, law in laws.items():
+        posterior = "" if law.family.name == pair.prior else f" → {law.family.name}"
+        rows.setdefault(f"{pair.likelihood} | {pair.parameter}", []).append(pair.prior + posterior)
+    closed = sum(law.family.name == pair.prior for pair, law in laws.items())
+    lines = [
+        f"{len(laws)} pairs have a standard posterior, {closed} of them in the prior's own family.",
+        "",
+        "| Likelihood | Unknown | Priors, and the posterior's family if it is another |",
+        "|---|---|---|",
+        *(f"| {role} | {', '.join(priors)} |" for role, priors in rows.items()),
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def main():
-    peers, rows, tried = peer_updates(), {}, 0
-    for pair in candidates():
-        tried += 1
-        try:
-            law = posterior_of(pair)
-        except DerivationError as error:
-            print(f"not derived: {pair.likelihood} {pair.parameter} {pair.prior}: {error}")
-            continue
-        if law is None:
-            continue
-        name = f"{pair.likelihood} {pair.parameter} {pair.prior}"
-        if not agrees_with_scipy(pair, law):
-            print(f"{name}: SciPy disagrees")  # DEBUG
-        mark = ""
-        if name in peers:
-            mark = "*" if agrees_with_peer(pair, law, peers[name]) else "†"
-            print(f"{name}: conjugate-models {'agrees' if mark == '*' else 'differs'}")
-        posterior = "" if law.family.name == pair.prior else f" → {law.family.name}"
-        rows.setdefault((pair.likelihood, pair.parameter), []).append(pair.prior + posterior + mark)
-    lines = [
-        "| Likelihood | Unknown | Priors, and the posterior's family if it is another |",
-        "|---|---|---|",
-    ]
-    lines += [
-        f"| {' | '.join(role)} | {', '.join(priors)} |".replace("*", r"\*")
-        for role, priors in rows.items()
-    ]
-    found = [x for priors in rows.values() for x in priors]
-    closed = sum("→" not in x for x in found)
-    text = (
-        f"Of {tried} combinations, {len(found)} have a standard posterior, {closed} of them in the prior's own family.\n\n"
-        + "\n".join(lines)
-    )
+    laws = {pair: law for pair in candidates() if (law := posterior_of(pair))}
+    if wrong := [str(pair) for pair, law in laws.items() if not agrees_with_scipy(pair, law)]:
+        raise SystemExit(f"SciPy disagrees on {', '.join(wrong)}")
     page = PAGE.read_text(encoding="utf-8")
-    page = re.sub(r"(?s)(?<=<!-- pairs -->\n).*(?=<!-- end -->)", lambda _: text + "\n", page)
+    page = re.sub(r"(?s)(?<=<!-- pairs -->\n).*(?=<!-- end -->)", lambda _: table(laws), page)
     PAGE.write_text(page, encoding="utf-8")
+    print(f"{len(laws)} pairs, all confirmed by SciPy")
 
 
 if __name__ == "__main__":

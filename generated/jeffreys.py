@@ -105,7 +105,7 @@ def jeffreys_beta_given_phi(
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(above_rounding(SSE, Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
     return JeffreysBetaGivenPhiResult(
@@ -133,7 +133,7 @@ def jeffreys_phi(*, Y: ArrayLike, X: ArrayLike) -> JeffreysPhiResult:
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(above_rounding(SSE, Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     return JeffreysPhiResult(shape=float(n / 2), rate=float(SSE / 2))
 
@@ -160,7 +160,7 @@ def jeffreys_beta(*, X: ArrayLike, Y: ArrayLike) -> JeffreysBetaResult:
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(above_rounding(SSE, Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
     return JeffreysBetaResult(
@@ -214,7 +214,7 @@ def independent_beta_given_phi(
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(above_rounding(SSE, Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
     return IndependentBetaGivenPhiResult(
@@ -244,7 +244,7 @@ def independent_phi(*, Y: ArrayLike, X: ArrayLike) -> IndependentPhiResult:
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(above_rounding(SSE, Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     return IndependentPhiResult(shape=float((n - p) / 2), rate=float(SSE / 2))
 
@@ -272,7 +272,7 @@ def independent_beta(*, X: ArrayLike, Y: ArrayLike) -> IndependentBetaResult:
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(above_rounding(SSE, Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
     return IndependentBetaResult(
@@ -310,7 +310,7 @@ def independent_predictive(
     beta_hat = least_squares(X, Y)
     Y_minus_X_beta_hat = Y - X @ beta_hat
     SSE = Y_minus_X_beta_hat @ Y_minus_X_beta_hat
-    require(SSE > 1e-28 * squared_length(Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
+    require(above_rounding(SSE, Y), "this result needs \\mathrm{SSE} > 0; check X, Y")
 
     root = gram_root(X)
     whitened = solve_transposed(root, X_star.T)
@@ -438,5 +438,6 @@ def has_full_rank(design: Array) -> bool:
     return column_rank(design) == len(design.T)
 
 
-def squared_length(vector: Array) -> float:
-    return float(vector @ vector)
+def above_rounding(squares: Array, *data: Array) -> Array:
+    """Whether a sum of squares is more than what an exact fit to the data would leave."""
+    return np.asarray(squares > 1e-28 * sum(np.sum(x**2) for x in data))

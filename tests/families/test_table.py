@@ -103,25 +103,58 @@ def test_each_convention_gives_the_parameters(family):
         assert len(convert(*arguments)) == len(family.parameters)
 
 
+WITNESSES = {
+    "Normal(mean, precision)": ((1, 4), stats.norm(1, 0.5)),
+    "Normal(mean, standard deviation)": ((1, 4), stats.norm(1, 4)),
+    "TruncatedNormal(mean, precision, lower, upper)": (
+        (1, 4, 0, 3),
+        stats.truncnorm(-2, 4, 1, 0.5),
+    ),
+    "TruncatedNormal(mean, standard deviation, lower, upper)": (
+        (1, 2, 0, 3),
+        stats.truncnorm(-0.5, 1, 1, 2),
+    ),
+    "TruncatedNormal(mean, variance)": ((1, 4), stats.truncnorm(-0.5, np.inf, 1, 2)),
+    "StudentT(df, location, scale)": ((5, 1, 3), stats.t(5, 1, 3)),
+    "StudentT(location, scale, df)": ((1, 3, 5), stats.t(5, 1, 3)),
+    "StudentT(location, precision, df)": ((1, 4, 5), stats.t(5, 1, 0.5)),
+    "StudentT(df)": ((5,), stats.t(5)),
+    "Cauchy(location, squared scale)": ((1, 9), stats.cauchy(1, 3)),
+    "Laplace(location, rate)": ((1, 4), stats.laplace(1, 0.25)),
+    "Gamma(shape, scale)": ((3, 4), stats.gamma(3, scale=4)),
+    "InverseGamma(shape, reciprocal scale)": ((3, 4), stats.invgamma(3, scale=0.25)),
+    "ScaledInverseChiSquared(df)": ((6,), stats.invgamma(3, scale=0.5)),
+    "Exponential(mean)": ((4,), stats.expon(scale=4)),
+    "LogNormal(mean, precision)": ((1, 4), stats.lognorm(0.5, scale=np.e)),
+    "LogNormal(mean, standard deviation)": ((1, 4), stats.lognorm(4, scale=np.e)),
+    "Weibull(shape, rate)": ((3, 8), stats.weibull_min(3, scale=0.5)),
+    "Weibull(shape, powered scale)": ((3, 8), stats.weibull_min(3, scale=2)),
+    "HalfNormal(standard deviation)": ((3,), stats.halfnorm(scale=3)),
+    "HalfNormal(location, variance)": ((0, 9), stats.halfnorm(scale=3)),
+    "HalfNormal(location, standard deviation)": ((0, 3), stats.halfnorm(scale=3)),
+    "HalfCauchy(location, scale)": ((0, 3), stats.halfcauchy(scale=3)),
+    "Rayleigh(scale)": ((3,), stats.rayleigh(scale=3)),
+    "NegativeBinomial(successes, failure probability)": ((3, 0.25), stats.nbinom(3, 0.75)),
+    "NegativeBinomial(mean, dispersion)": ((6, 2), stats.nbinom(2, 0.25)),
+    "NegativeBinomial(shape, rate)": ((2, 3), stats.nbinom(2, 0.75)),
+    "DiscreteUniform(upper)": ((5,), stats.randint(1, 6)),
+    "Wishart(df, inverse scale)": ((5, 4), stats.wishart(5, 0.25)),
+    "Wishart(inverse scale, df)": ((4, 5), stats.wishart(5, 0.25)),
+    "InverseWishart(df, inverse scale)": ((5, 4), stats.invwishart(5, 0.25)),
+    "InverseWishart(inverse scale, df)": ((4, 5), stats.invwishart(5, 0.25)),
+}
+
+
 @pytest.mark.parametrize(
-    ("family", "convention", "arguments", "witness"),
-    [
-        (table.NORMAL, "mean, precision", (1, 4), stats.norm(1, 0.5)),
-        (table.NORMAL, "mean, standard deviation", (1, 4), stats.norm(1, 4)),
-        (table.GAMMA, "shape, scale", (3, 4), stats.gamma(3, scale=4)),
-        (table.INVERSE_GAMMA, "shape, reciprocal scale", (3, 4), stats.invgamma(3, scale=0.25)),
-        (table.EXPONENTIAL, "mean", (4,), stats.expon(scale=4)),
-        (table.STUDENT_T, "location, scale, df", (1, 3, 5), stats.t(5, 1, 3)),
-        (table.STUDENT_T, "location, precision, df", (1, 4, 5), stats.t(5, 1, 0.5)),
-        (table.WEIBULL, "shape, rate", (3, 8), stats.weibull_min(3, scale=0.5)),
-        (table.WEIBULL, "shape, powered scale", (3, 8), stats.weibull_min(3, scale=2)),
-        (table.NEGATIVE_BINOMIAL, "mean, dispersion", (6, 2), stats.nbinom(2, 0.25)),
-        (table.NEGATIVE_BINOMIAL, "shape, rate", (2, 3), stats.nbinom(2, 0.75)),
-        (table.SCALED_INVERSE_CHI_SQUARED, "df", (6,), stats.invgamma(3, scale=0.5)),
-    ],
+    ("family", "convention"), [(x, name) for x in PROPER for name in x.conventions], ids=str
 )
-def test_conventions_mean_what_they_say(family, convention, arguments, witness):
-    law = family(*family.conventions[convention](*map(as_expr, arguments)))
+def test_conventions_mean_what_they_say(family, convention):
+    words, convert = convention.split(", "), family.conventions[convention]
+    if set(words) == set(family.parameters):
+        assert convert(*words) == tuple(family.parameters)
+        return
+    arguments, witness = WITNESSES[f"{family.name}({convention})"]
+    law = family(*convert(*map(as_expr, arguments)))
     ours = evaluate(law.log_density(as_expr(2)), World.given({}))
     assert ours == pytest.approx(scipy_log_density(witness, 2))
 

@@ -219,6 +219,19 @@ LOGISTIC = Family(
     in_scipy=lambda stats, location, scale: stats.logistic(location, scale),
 )
 
+GUMBEL = Family(
+    name="Gumbel",
+    spellings=("Gumbel", "Gumb"),
+    variate=REAL,
+    parameters={"location": REAL, "scale": POSITIVE},
+    log_density=lambda x, location, scale: (
+        -log(scale) - (x - location) / scale - exp(-(x - location) / scale)
+    ),
+    conventions={"location, scale": as_written},
+    draw=lambda rng, location, scale: rng.gumbel(location, scale),
+    in_scipy=lambda stats, location, scale: stats.gumbel_r(location, scale),
+)
+
 UNIFORM = Family(
     name="Uniform",
     spellings=("Uniform", "U", "Unif", "Un", "dunif"),

@@ -212,6 +212,18 @@ HALF_CAUCHY = Family(
     in_scipy=lambda stats, scale: stats.halfcauchy(scale=scale),
 )
 
+RAYLEIGH = Family(
+    name="Rayleigh",
+    spellings=("Rayleigh", "Rayl"),
+    variate=POSITIVE,
+    parameters={"squared scale": POSITIVE},
+    log_density=lambda x, square: log(x) - log(square) - x**2 / (2 * square),
+    conventions={"scale": lambda scale: (scale**2,), "squared scale": as_written},
+    words={"scale": POSITIVE},
+    draw=lambda rng, square: rng.rayleigh(np.sqrt(square)),
+    in_scipy=lambda stats, square: stats.rayleigh(scale=np.sqrt(square)),
+)
+
 F = Family(
     name="F",
     spellings=("F", "FisherSnedecor", "Snedecor"),

@@ -1,161 +1,34 @@
-"""Every family, and finding one by the name that notes give it."""
+"""Every family, and finding one by the name that notes give it.
+
+A family is in the table once one of the four modules declares it. Their order is that in which a
+kernel is matched, and in which a shared spelling is tried.
+"""
 
 from __future__ import annotations
 
 import re
 
-from propto.families.discrete import (
-    BERNOULLI,
-    BETA_BINOMIAL,
-    BINOMIAL,
-    CATEGORICAL,
-    DISCRETE_UNIFORM,
-    GEOMETRIC,
-    GEOMETRIC_FAILURES,
-    MULTINOMIAL,
-    NEGATIVE_BINOMIAL,
-    POISSON,
-)
+from propto.families import discrete, location, multivariate, positive
+from propto.families.discrete import *  # noqa: F403
 from propto.families.family import Family, JointFamily
-from propto.families.location import (
-    CAUCHY,
-    IMPROPER,
-    LAPLACE,
-    LOGISTIC,
-    MATRIX_NORMAL,
-    NORMAL,
-    STUDENT_T,
-    TRUNCATED_NORMAL,
-    UNIFORM,
-)
-from propto.families.multivariate import (
-    DIRICHLET,
-    INVERSE_WISHART,
-    NORMAL_GAMMA,
-    NORMAL_INVERSE_CHI_SQUARED,
-    NORMAL_INVERSE_GAMMA,
-    NORMAL_INVERSE_WISHART,
-    NORMAL_WISHART,
-    WISHART,
-)
-from propto.families.positive import (
-    BETA,
-    CHI_SQUARED,
-    EXPONENTIAL,
-    GAMMA,
-    HALF_CAUCHY,
-    HALF_NORMAL,
-    INVERSE_GAMMA,
-    INVERSE_GAUSSIAN,
-    LOG_NORMAL,
-    PARETO,
-    RECIPROCAL_INVERSE_GAUSSIAN,
-    SCALED_INVERSE_CHI_SQUARED,
-    WEIBULL,
-    F,
-)
+from propto.families.location import *  # noqa: F403
+from propto.families.multivariate import *  # noqa: F403
+from propto.families.positive import *  # noqa: F403
 
-__all__ = [
-    "BERNOULLI",
-    "BETA",
-    "BETA_BINOMIAL",
-    "BINOMIAL",
-    "CATEGORICAL",
-    "CAUCHY",
-    "CHI_SQUARED",
-    "DIRICHLET",
-    "DISCRETE_UNIFORM",
-    "EXPONENTIAL",
-    "FAMILIES",
-    "GAMMA",
-    "GEOMETRIC",
-    "GEOMETRIC_FAILURES",
-    "HALF_CAUCHY",
-    "HALF_NORMAL",
-    "IMPROPER",
-    "INVERSE_GAMMA",
-    "INVERSE_GAUSSIAN",
-    "INVERSE_WISHART",
-    "JOINT_FAMILIES",
-    "LAPLACE",
-    "LOGISTIC",
-    "LOG_NORMAL",
-    "MATRIX_NORMAL",
-    "MULTINOMIAL",
-    "NEGATIVE_BINOMIAL",
-    "NORMAL",
-    "NORMAL_GAMMA",
-    "NORMAL_INVERSE_CHI_SQUARED",
-    "NORMAL_INVERSE_GAMMA",
-    "NORMAL_INVERSE_WISHART",
-    "NORMAL_WISHART",
-    "PARETO",
-    "POISSON",
-    "RECIPROCAL_INVERSE_GAUSSIAN",
-    "SCALED_INVERSE_CHI_SQUARED",
-    "STUDENT_T",
-    "TRUNCATED_NORMAL",
-    "UNIFORM",
-    "WEIBULL",
-    "WISHART",
-    "F",
-    "families_spelt",
-    "implied_convention",
+_DECLARED = [
+    x for part in (location, positive, discrete, multivariate) for x in vars(part).values()
 ]
-
-FAMILIES = (
-    NORMAL,
-    MATRIX_NORMAL,
-    TRUNCATED_NORMAL,
-    STUDENT_T,
-    CAUCHY,
-    LAPLACE,
-    LOGISTIC,
-    UNIFORM,
-    IMPROPER,
-    GAMMA,
-    INVERSE_GAMMA,
-    CHI_SQUARED,
-    SCALED_INVERSE_CHI_SQUARED,
-    EXPONENTIAL,
-    LOG_NORMAL,
-    WEIBULL,
-    INVERSE_GAUSSIAN,
-    RECIPROCAL_INVERSE_GAUSSIAN,
-    PARETO,
-    HALF_NORMAL,
-    HALF_CAUCHY,
-    F,
-    BETA,
-    BERNOULLI,
-    BINOMIAL,
-    BETA_BINOMIAL,
-    POISSON,
-    GEOMETRIC,
-    GEOMETRIC_FAILURES,
-    NEGATIVE_BINOMIAL,
-    DISCRETE_UNIFORM,
-    CATEGORICAL,
-    MULTINOMIAL,
-    DIRICHLET,
-    WISHART,
-    INVERSE_WISHART,
-)
-JOINT_FAMILIES = (
-    NORMAL_GAMMA,
-    NORMAL_INVERSE_GAMMA,
-    NORMAL_INVERSE_CHI_SQUARED,
-    NORMAL_WISHART,
-    NORMAL_INVERSE_WISHART,
-)
+FAMILIES = tuple(dict.fromkeys(x for x in _DECLARED if isinstance(x, Family)))
+JOINT_FAMILIES = tuple(x for x in _DECLARED if isinstance(x, JointFamily))
 
 
 def _plain(spelling: str) -> str:
     return re.sub(r"[\s._]|[-–](?!\d)", "", spelling).lower()
 
 
+_EVERY: tuple[Family | JointFamily, ...] = (*FAMILIES, *JOINT_FAMILIES)
 _BY_SPELLING: dict[str, list[Family | JointFamily]] = {}
-for _family in (*FAMILIES, *JOINT_FAMILIES):
+for _family in _EVERY:
     for _spelling in dict.fromkeys(map(_plain, _family.spellings)):
         _BY_SPELLING.setdefault(_spelling, []).append(_family)
 

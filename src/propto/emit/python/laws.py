@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import inspect
 from collections.abc import Callable
 
 from propto.emit.python.arrays import Axes, Binding, Code
@@ -19,38 +21,17 @@ from propto.families.family import Family, Law
 NOISE = "#noise"
 
 _CALLS = {
-    f.TRUNCATED_NORMAL: "draw_truncated_normal(rng, each({0}, {size}, 0), {1}, {2}, {3})",
-    f.CAUCHY: "{0} + {1} * rng.standard_cauchy({size})",
-    f.LAPLACE: "rng.laplace({0}, {1}, {size})",
-    f.LOGISTIC: "rng.logistic({0}, {1}, {size})",
-    f.UNIFORM: "rng.uniform({0}, {1}, {size})",
-    f.CHI_SQUARED: "rng.chisquare({0}, {size})",
-    f.SCALED_INVERSE_CHI_SQUARED: "{0} * {1} / rng.chisquare({0}, {size})",
-    f.EXPONENTIAL: "rng.standard_exponential({size}) / {0}",
-    f.LOG_NORMAL: "rng.lognormal({0}, np.sqrt({1}), {size})",
-    f.WEIBULL: "{1} * rng.weibull({0}, {size})",
+    f.TRUNCATED_NORMAL: "draw_truncated_normal(rng, each({0}, {size}), {1}, {2}, {3})",
     f.INVERSE_GAUSSIAN: "walds(rng, {0}, {1}, {size})",
     f.RECIPROCAL_INVERSE_GAUSSIAN: "1 / walds(rng, {0}, {1}, {size})",
-    f.PARETO: "{1} * (1 + rng.pareto({0}, {size}))",
-    f.HALF_NORMAL: "np.abs(rng.normal(0, np.sqrt({0}), {size}))",
-    f.HALF_CAUCHY: "{0} * np.abs(rng.standard_cauchy({size}))",
-    f.F: "rng.f({0}, {1}, {size})",
     f.BETA: "betas(rng, {0}, {1}, {size})",
-    f.BERNOULLI: "1.0 * (rng.random({size}) < {0})",
-    f.BINOMIAL: "1.0 * rng.binomial(np.int64({0}), {1}, {size})",
-    f.BETA_BINOMIAL: "1.0 * rng.binomial(np.int64({0}), rng.beta({1}, {2}, {size}))",
-    f.POISSON: "1.0 * rng.poisson({0}, {size})",
-    f.GEOMETRIC: "1.0 * rng.geometric({0}, {size})",
-    f.GEOMETRIC_FAILURES: "rng.geometric({0}, {size}) - 1.0",
-    f.NEGATIVE_BINOMIAL: "1.0 * rng.negative_binomial({0}, {1}, {size})",
-    f.DISCRETE_UNIFORM: "1.0 * rng.integers({0}, {1}, {size}, endpoint=True)",
-    f.CATEGORICAL: "1 + draw_position(rng, each({0}, {size}))",
+    f.CATEGORICAL: "1 + draw_position(rng, each({0}, {size}, 1))",
     f.MULTINOMIAL: "1.0 * rng.multinomial(np.int64({0}), {1}, {size})",
-    f.DIRICHLET: "draw_dirichlet(rng, each({0}, {size}))",
+    f.DIRICHLET: "draw_dirichlet(rng, each({0}, {size}, 1))",
     f.WISHART: "draw_wishart(rng, {0}, each({1}, {size}, 2))",
     f.INVERSE_WISHART: "draw_inverse_wishart(rng, {0}, each({1}, {size}, 2))",
 }
-
+"""For laws with vector parameters or extreme values. Others are drawn as their families declare."""
 
 _AS_GAMMA: dict[Family, Callable[..., Law]] = {
     f.WISHART: lambda df, scale: f.GAMMA(df / 2, 1 / (2 * scale)),
@@ -61,6 +42,18 @@ _AS_GAMMA: dict[Family, Callable[..., Law]] = {
 def shape_text(scope: Scope, axes: Axes, event: tuple[Expr, ...] = ()) -> str:
     lengths = [*(length(x, scope) for x in axes), *(integer(x, scope) for x in event if x != ONE)]
     return listed(lengths)
+
+
+def _declared_draw(family: Family) -> str:
+    """The source of a scalar family's `draw`, as a template like those of `_CALLS`."""
+    assert family.draw is not None
+    tree = ast.parse("".join(inspect.findsource(family.draw)[0]))
+    line = family.draw.__code__.co_firstlineno
+    draw = next(x for x in ast.walk(tree) if isinstance(x, ast.Lambda) and x.lineno == line)
+    places = {x.arg: f"each({{{k}}}, {{size}})" for k, x in enumerate(draw.args.args[1:])}
+    for name in (x for x in ast.walk(draw.body) if isinstance(x, ast.Name)):
+        name.id = places.get(name.id, name.id)
+    return ("1.0 * ({})" if family.variate.domain.discrete else "{}").format(ast.unparse(draw.body))
 
 
 class Drawing:
@@ -86,7 +79,8 @@ class Drawing:
         ]
         self.scope.expect(*nodes)
         texts = [self.scope.code(x).aligned(self.axes).within(Binding.ATOM) for x in nodes]
-        text = _CALLS[law.family].format(*texts, size=shape_text(self.scope, self.axes))
+        template = _CALLS.get(law.family) or _declared_draw(law.family)
+        text = template.format(*texts, size=shape_text(self.scope, self.axes))
         return Code(text, self.axes, binding=Binding.SUM)
 
     def _noise(self, text: str, shape: n.Shape = n.SCALAR) -> Expr:

@@ -91,7 +91,7 @@ def condition(node: Expr, scope: Scope) -> Code:
         return scope.code(node)
     relation = "==" if node.relation == "=" else node.relation
     left, right = scope.code(node.left), scope.code(node.right)
-    if not node.left.free_symbols or (left.text[0].isdigit() and right.text[0].isalpha()):
+    if not node.left.free_symbols:
         left, right, relation = right, left, relation.replace("<", ">")
     return _binary(left, relation, right, Binding.COMPARISON, scope)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from fractions import Fraction
 
 from propto.emit.python.lowering import Lowering
 from propto.emit.python.module import literal
@@ -11,13 +10,9 @@ from propto.emit.python.printing import condition
 from propto.emit.python.scope import Scope, dimensions
 from propto.emit.python.terms import Routine
 from propto.expr import nodes as n
-from propto.expr.build import add_all
 from propto.expr.latex import latex
 from propto.expr.nodes import Domain, Expr
 from propto.expr.traverse import expand_names
-
-_ROUNDING = n.Number(Fraction(1, 10**28))
-"""A sum of squares below this share of the data's own is an exact fit, up to rounding."""
 
 
 def require(test: Expr, message: str, scope: Scope) -> None:
@@ -34,7 +29,7 @@ def require_positive(nodes: Iterable[Expr], reason: str, scope: Scope) -> list[s
         statements.append(statement)
         names = [scope.code(x).text for x in sorted(node.free_symbols, key=repr) if scope.lookup(x)]
         if node.is_scalar:
-            test: Expr = n.Indicator(_noise_floor(node), "<", node)
+            test = _is_positive(node)
         elif grams := lowering.systems.with_design(lowering.contract(node)):
             test = Routine("has_full_rank", (lowering.systems.design(grams, node),))
         else:
@@ -43,8 +38,10 @@ def require_positive(nodes: Iterable[Expr], reason: str, scope: Scope) -> list[s
     return statements
 
 
-def _noise_floor(node: Expr) -> Expr:
+def _is_positive(node: Expr) -> Expr:
+    """What is computed from real vectors is a sum of squares, which rounding keeps from being 0."""
     data = sorted(expand_names(node).free_symbols, key=repr)
     vectors = [x for x in data if x.domain is Domain.REAL and len(dimensions(x)) == 1]
-    squares = [Routine("squared_length", (x,)) for x in vectors]
-    return _ROUNDING * add_all(squares) if squares else n.ZERO
+    if not vectors:
+        return n.Indicator(n.ZERO, "<", node)
+    return Routine("above_rounding", (Lowering()(node), *vectors))

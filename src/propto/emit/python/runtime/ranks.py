@@ -22,8 +22,9 @@ def has_full_rank(design: Array) -> bool:
     return column_rank(design) == len(design.T)
 
 
-def squared_length(vector: Array) -> float:
-    return float(vector @ vector)
+def above_rounding(squares: Array, *data: Array) -> Array:
+    """Whether a sum of squares is more than what an exact fit to the data would leave."""
+    return np.asarray(squares > 1e-28 * sum(np.sum(x**2) for x in data))
 
 
 class Ranks:

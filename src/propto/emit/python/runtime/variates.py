@@ -9,7 +9,7 @@ import numpy as np
 from propto.families.draws import Array
 
 
-def each(value: Any, size: tuple[int, ...], rank: int = 1) -> Array:
+def each(value: Any, size: tuple[int, ...], rank: int = 0) -> Array:
     """A parameter of this rank, repeated for each draw."""
     return np.asarray(value + np.zeros(size + (1,) * rank))
 
