@@ -93,7 +93,9 @@ def test_colour(run, write, monkeypatch):
     assert "\x1b" not in run("check").stdout
 
 
-def test_watch_follows_notes_and_their_macros(write):
+def test_watch_follows_notes_and_their_macros(write, monkeypatch):
+    pauses = iter(range(10))  # A change that is missed ends the test.
+    monkeypatch.setattr("propto.cli.watch.sleep", lambda _: next(pauses))
     write("a.tex", r"\input{m.sty} $$(a + b)^2 = a^2 + \two ab + b^2$$"), write("b.md", RIGHT)
     write("m.sty", r"\def\two{2}")
     checked = []

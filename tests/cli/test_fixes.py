@@ -52,6 +52,14 @@ def test_text_from_a_macro_is_left_alone(run, write, example):
     assert (run("check", "--fix").exit_code, path.read_text()) == (1, text)
 
 
+def test_a_file_that_cannot_be_written_is_still_reported(run, write, example, monkeypatch):
+    write("a.md", example)
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    result = run("check", "--fix")
+    assert (result.exit_code, result.stderr) == (2, "error: a.md was not fixed: it is read-only\n")
+    assert "1 wrong" in result.stdout
+
+
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])
 def test_a_failed_write_loses_nothing(run, write, example, monkeypatch, fault):
     def fail(_):

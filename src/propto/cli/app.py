@@ -51,6 +51,5 @@ def main() -> None:
     try:
         app(prog_name="propto")
     except Exception as error:
-        reason = str(error) if isinstance(error, OSError) else console.internal_error(error)
-        console.warn(f"error: {reason}")
+        console.warn(f"error: {console.describe(error)}")
         sys.exit(console.UNUSABLE)

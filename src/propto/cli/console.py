@@ -22,7 +22,12 @@ def fail(message: str) -> NoReturn:
     raise typer.Exit(UNUSABLE)
 
 
-def internal_error(error: BaseException) -> str:
+def describe(error: Exception) -> str:
+    """For an error that has no message of ours."""
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: " * bool(error.filename) + error.strerror.lower()
     return f"propto failed on this input, which is a bug: {type(error).__name__}: {error}"
 
 

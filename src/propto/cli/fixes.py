@@ -11,18 +11,16 @@ from pathlib import Path
 from propto.check.results import Edit, FileReport, Verdict
 from propto.check.run import check_document
 from propto.cli.atomic import replace_bytes
-from propto.notes.document import Document, Span, UnreadableError
+from propto.cli.outcome import Outcome
+from propto.notes.document import Document, Span
 from propto.notes.files import Decoded, format_of, read_file
 from propto.notes.load import parse_document
 from propto.notes.notebook import edit_notebook
 from propto.report.wording import printable, tally
 
 
-def fix_file(name: str, seed: int, write: bool) -> tuple[FileReport, int, str]:
-    """The report on the repaired notes, the number of repairs, and their diff.
-
-    It goes on until nothing is left to repair, so that a second run changes nothing.
-    """
+def fix_file(name: str, seed: int, write: bool) -> Outcome:
+    """Goes on until nothing is left to repair, so that a second run changes nothing."""
     path = Path(name)
     original = read_file(path)
     text, count = original.text, 0
@@ -30,10 +28,12 @@ def fix_file(name: str, seed: int, write: bool) -> tuple[FileReport, int, str]:
     while attempt := _improve(report, text, seed):
         text, report, applied = attempt
         count += applied
-    if count and write:
-        _save(path, original, text)
+    if not count:
+        return Outcome(report)
+    if write and (obstacle := _save(path, original, text)):
+        return Outcome(first, unsaved=obstacle)
     assert first.document is not None and report.document is not None
-    return report, count, _diff(name, first.document, report.document) if count else ""
+    return Outcome(report, count, _diff(name, first.document, report.document))
 
 
 def _check(name: str, text: str, seed: int) -> FileReport:
@@ -52,9 +52,8 @@ def _improve(report: FileReport, text: str, seed: int) -> tuple[str, FileReport,
             edits = [Edit(*edit) for edit in edit_notebook(text, edits)]
         changed = _apply(text, edits)
         after = _check(report.path, changed, seed)
-        if len(after.findings) < len(report.findings) and _sound(after) >= _sound(report) + len(
-            chosen
-        ):
+        mended = _sound(after) - _sound(report)
+        if len(after.findings) < len(report.findings) and mended >= len(chosen):
             return changed, after, len(chosen)
     return None
 
@@ -72,19 +71,23 @@ def _apply(text: str, edits: Sequence[Edit]) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def _save(path: Path, original: Decoded, text: str) -> None:
-    body = original.text.encode(original.encoding)
-    if not original.data.endswith(body):
-        raise UnreadableError("it was not fixed, since its encoding cannot be written back exactly")
-    if not os.access(path, os.W_OK):
-        raise UnreadableError("it was not fixed, since it is read-only")
-    if path.read_bytes() != original.data:
-        raise UnreadableError("it was not fixed, since it changed while it was being checked")
-    byte_order_mark = original.data.removesuffix(body)
+def _save(path: Path, original: Decoded, text: str) -> str | None:
+    """What stopped it, if anything did."""
     try:
+        body = original.text.encode(original.encoding)
+        if not original.data.endswith(body):
+            return "its encoding cannot be written back exactly"
+        if not os.access(path, os.W_OK):
+            return "it is read-only"
+        if path.read_bytes() != original.data:
+            return "it changed while it was being checked"
+        byte_order_mark = original.data.removesuffix(body)
         replace_bytes(path, byte_order_mark + text.encode(original.encoding))
+    except UnicodeError:
+        return f"a repair cannot be written in {original.encoding}"
     except OSError as error:
-        raise UnreadableError(f"it was not fixed: {error.strerror}") from error
+        return str(error.strerror).lower()
+    return None
 
 
 def _diff(name: str, old: Document, new: Document) -> str:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from propto.check.results import FileReport, Verdict
 from propto.cli import console
+from propto.cli.outcome import Outcome
 from propto.cli.settings import Format
-from propto.cli.workers import Outcome
 from propto.report import github, json, sarif, terminal, wording
 
 
@@ -23,6 +23,7 @@ class Output:
     def show(self, outcomes: Sequence[Outcome]) -> int:
         reports = [outcome.report for outcome in outcomes]
         errors = [f"{report.path}: {report.error}" for report in reports if report.error]
+        errors += [f"{x.report.path} was not fixed: {x.unsaved}" for x in outcomes if x.unsaved]
         for error in errors:
             console.warn(f"error: {wording.printable(error)}")
         sys.stdout.write("".join(x.diff for x in outcomes) if self.diff else self.render(reports))

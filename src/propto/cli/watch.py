@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from time import sleep
 
-from propto.cli.workers import Outcome
+from propto.cli.outcome import Outcome
 
 _PAUSE = 0.3
 
@@ -33,7 +33,7 @@ def watch_notes(
             outcomes = {path: outcomes[path] for path in paths}
             stamps = {path: stamps[path] for path in paths}
             yield list(outcomes.values())
-        time.sleep(_PAUSE)
+        sleep(_PAUSE)
 
 
 def _is_stale(stamps: dict[Path, _Stamp]) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from propto.check.results import FileReport
 from propto.cli import console, process
+from propto.cli.outcome import Outcome
 from propto.notes.document import Heading, UnreadableError
 
 _BYTES_WORTH_WORKERS = 10_000
@@ -20,14 +21,6 @@ class Task:
     seed: int
     fix: bool = False
     diff: bool = False
-
-
-@dataclass(frozen=True)
-class Outcome:
-    report: FileReport
-    """After any repairs."""
-    repairs: int = 0
-    diff: str = ""
 
 
 def check_all(paths: Sequence[str], task: Task, jobs: int | None) -> list[Outcome]:
@@ -85,13 +78,13 @@ def _check_one(path: str, task: Task) -> Outcome:
         return Outcome(FileReport(path, error=reason))
     try:
         if task.fix or task.diff:
-            report, repairs, diff = fix_file(path, task.seed, write=not task.diff)
-            return Outcome(_slim(report), repairs, diff)
+            outcome = fix_file(path, task.seed, write=not task.diff)
+            return replace(outcome, report=_slim(outcome.report))
         return Outcome(_slim(check_file(path, seed=task.seed)))
     except UnreadableError as error:
         return Outcome(FileReport(path, error=str(error)))
     except Exception as error:
-        return Outcome(FileReport(path, error=console.internal_error(error)))
+        return Outcome(FileReport(path, error=console.describe(error)))
 
 
 def _slim(report: FileReport) -> FileReport:

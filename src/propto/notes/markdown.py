@@ -6,8 +6,9 @@ import re
 
 from propto.notes.delimiters import LONGEST_FORMULA, is_wordy
 from propto.notes.document import Span
+from propto.notes.metadata import FRONT_MATTER
 from propto.notes.scanner import SHARED_RULES, Scanner, rules
-from propto.notes.sources import FRONT_MATTER, Sources
+from propto.notes.sources import Sources
 from propto.notes.tex import plain_tex
 
 _PROSE_FENCE = re.compile(
@@ -15,6 +16,8 @@ _PROSE_FENCE = re.compile(
     r"|seealso|dropdown|margin|sidebar|aside|card|tab-\w+|exercise|solution|theorem|lemma|proof"
     r"|corollary|proposition|definition|example|remark|block2?|asis)\b"
 )
+_CHILD = re.compile(r"""(?:\{include\} *|\bchild *= *(?:c\()?["'])([^"'\n]{1,200})""")
+"""The file that MyST's directive or knitr's chunk includes."""
 _NEW_PARAGRAPH = r"^(?:(?<![^\n]\n)|(?<=\n \n))"
 """The scanner sees a carriage return as a space."""
 _LIST_ITEM = re.compile(r"[ \t>]*(?:[-*+:]|\(?\w{1,3}[.)])[ \t]|[ \t]")
@@ -67,6 +70,8 @@ class MarkdownScanner(Scanner):
         if not is_math and (marks[0] == ":" or _PROSE_FENCE.match(info)):
             self._fences += [marks] * (marks[0] != ":")
             return match.end()
+        if child := _CHILD.search(info):
+            self.sources.read_first(child[1])
         closer = self.find(rf"^[ \t>]*+{marks[0]}{{{len(marks)},}}+[ \t]*$", match.end())
         if not is_math or closer.start - match.end() > LONGEST_FORMULA:
             self.say("\n")

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
-from propto.notes.definitions import DEFINITION, define_at, macro_of
+from propto.notes.definitions import DEFINITION, define_at
 from propto.notes.document import UnreadableError
 from propto.notes.files import format_of, read_file
-from propto.notes.macros import Macros, Parameter
+from propto.notes.macros import Macros
+from propto.notes.metadata import FRONT_MATTER, read_metadata
 from propto.notes.packages import package, usual
-from propto.notes.tokens import tokenize
 
 DEEPEST_INPUT = 16
 MOST_INPUTS = 500
@@ -37,8 +36,6 @@ _SETTINGS = (
     "_config.yml",
     "_output.yml",
 )
-_MACRO_KEYS = ("macros", "Macros", "math", "latex_macros")
-_HEADER_KEYS = ("in_header", "before_body", "include-in-header", "include-before-body")
 
 
 def project_root(path: Path) -> Path:
@@ -97,41 +94,24 @@ class Sources:
             self._mentions += 1
             if self._mentions > 10 * MOST_INPUTS:
                 raise UnreadableError(f"it names more than {10 * MOST_INPUTS:,} files to include")
-            self._find(name + suffix, name, "_includes/" + name)
+            self.read_first(name + suffix, name, "_includes/" + name)
 
     def settings(self, text: str) -> None:
         """Reads YAML front matter or a file of settings."""
         self._gather(text)
-        if not re.search(r"\\|header|body|[mM]acros|math:", text):
-            return
-        import yaml  # Few files need it, and it is slow to load.
-
-        try:
-            tree = yaml.load(text, yaml.BaseLoader)
-            for keys, value in _entries(tree, (), set()):
-                self._setting(keys, value)
-        except (yaml.YAMLError, RecursionError):
-            return
-
-    def _setting(self, keys: tuple[str, ...], value: object) -> None:
-        if len(keys) > 1 and keys[-2] in _MACRO_KEYS:
-            self._configured(keys[-1], value)
-        elif isinstance(value, str):
+        metadata = read_metadata(text)
+        for value in metadata.texts:
             self._gather(value)
-            if any(key in _HEADER_KEYS for key in keys) and "\n" not in value:
-                self._find(value)
+        for name in metadata.files:
+            self.read_first(name)
+        self.macros.table.update(metadata.macros)
 
-    def _configured(self, name: str, value: object) -> None:
-        """MyST has `macro: body`; MathJax has `[body, count, default]`."""
-        value = value.get("macro") if isinstance(value, dict) else value
-        body, *rest = value if isinstance(value, list) and value else [value]
-        if not isinstance(body, str):
-            return
-        macro = macro_of(body)
-        if len(rest) == 2 and isinstance(rest[1], str):
-            optional = Parameter("[", "]", tokenize(rest[1]))
-            macro = macro_of(body, (optional, *macro.parameters[1:]))
-        self.macros.table["\\" + name.lstrip("\\")] = macro
+    def read_first(self, *names: str) -> None:
+        """Of these names, the first that is a file in the project."""
+        folders = [*self._folders, self._root] if self._root else []
+        paths = (self._inside(folder / name.lstrip("/")) for folder in folders for name in names)
+        if found := next(filter(None, paths), None):
+            self._read(found)
 
     def _gather(self, text: str) -> None:
         position = 0
@@ -141,12 +121,6 @@ class Sources:
                 position = define_at(self.macros, text, match.start())
             elif match["inclusion"]:
                 self.include(match)
-
-    def _find(self, *names: str) -> None:
-        folders = [*self._folders, self._root] if self._root else []
-        paths = (self._inside(folder / name.lstrip("/")) for folder in folders for name in names)
-        if found := next(filter(None, paths), None):
-            self._read(found)
 
     def _inside(self, path: Path) -> Path | None:
         """The real file, if it lies in the project: notes may come from anyone."""
@@ -196,25 +170,3 @@ class Sources:
                 if "\\documentclass" in other and mention.search(other):
                     return candidate
         return None
-
-
-FRONT_MATTER = re.compile(
-    r"\s{0,9}---[ \r]*\n(?=[\w#\"'])(.{0,50000}?\n)(?:---|\.\.\.)[ \r]*$", re.S | re.M
-)
-
-
-def _entries(
-    node: object, keys: tuple[str, ...], seen: set[int]
-) -> Iterator[tuple[tuple[str, ...], object]]:
-    """Each value with the keys that lead to it. An alias is visited once."""
-    if id(node) in seen:
-        return
-    seen.add(id(node))
-    if isinstance(node, str) or (len(keys) > 1 and keys[-2] in _MACRO_KEYS):
-        yield keys, node
-    elif isinstance(node, dict):
-        for key, value in node.items():
-            yield from _entries(value, (*keys, str(key)), seen)
-    elif isinstance(node, list):
-        for value in node:
-            yield from _entries(value, keys, seen)
