@@ -151,10 +151,11 @@ def _conformed(left: Expr, right: Expr) -> tuple[Expr, Expr]:
 
 
 def _rounding(*trees: Node) -> float:
-    """The relative error of the roughest decimal. A short one, such as 0.25, is taken as exact."""
+    """The relative error of the roughest decimal. 0.25, or 0.9 inside a formula, is exact."""
     worst = 0.0
     for node in (x for tree in trees for x in tree.walk() if x.kind == "number" and "." in x.value):
-        if (value := Fraction(node.value)) and value.denominator not in (1, 2, 4, 8):
+        short = len(node.value.strip("0.")) < 2 and node not in trees
+        if (value := Fraction(node.value)) and value.denominator not in (1, 2, 4, 8) and not short:
             worst = max(worst, 10.0 ** -len(node.value.partition(".")[2]) / float(value))
     return min(2 * worst, 0.3)
 
@@ -229,7 +230,9 @@ class Comparer:
     def _modes(self, line: Line, other: Line, relation: Relation) -> Iterator[Mode]:
         nodes = [node for x in (line, other) for tree in x.trees[:1] for node in tree.walk()]
         kinds = {node.kind for node in nodes}
-        terms, anchored = bool(kinds & set(_TERMS)), other.is_head and bool(kinds & set(_TERMS))
+        functions = {name[:-1] for name, _ in self.forms.scope.definitions if name.endswith("(")}
+        terms = bool(kinds & set(_TERMS)) or any(x.value in functions for x in nodes)
+        anchored = other.is_head and terms
         integrals = "integral" in kinds or any(x.kind == "sum" and not x[2] for x in nodes)
         scope = self.forms.scope
         defined = any(

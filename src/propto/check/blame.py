@@ -23,7 +23,7 @@ from propto.check.results import Kind, Verdict
 from propto.check.runs import Run
 from propto.check.shapes import judge_shape
 from propto.reading.context import Mode
-from propto.reading.terms import is_density, subject_of
+from propto.reading.terms import is_density, names_in, subject_of
 
 MOST_TROUBLES = 40
 
@@ -235,7 +235,9 @@ class Blame:
             elif found.reason or other in run.forms.errors:
                 error = run.forms.errors.get(other)
                 reason = Doubt(found.reason or f"in the line that it follows from, {error}")
-        if reason.reason == doubts.NO_IDENTITY and self.evidence.is_solving:
+        if (reason.reason == doubts.NO_IDENTITY and self.evidence.is_solving) or (
+            reason.reason == doubts.NEW_VALUE and not names_in(line.tree)
+        ):
             findings.given(line.side, run.chain, Kind.CONDITION)
         else:
             findings.unchecked(line.side, run.chain, reason)

@@ -20,6 +20,7 @@ from propto.reading.context import Mode
 from propto.reading.terms import is_density, names_in
 from propto.reading.variables import scope_model
 
+NEW_VALUE = "it may give the symbol a new value"
 NO_IDENTITY = "it is no identity, and may be an equation to solve"
 CONDITION = re.compile(
     r"\b(set(ting)?|solv\w*|equat(e|ing)|roots?|satisf\w+|if|iff|when(ever)?|requir\w+|must"
@@ -29,6 +30,10 @@ CONDITION = re.compile(
 )
 _HARMLESS = re.compile("is the mean of|are equal")
 """Nobody means anything else by x̄, and what fails for equal groups fails in general."""
+_SPECIAL_CASE = re.compile(
+    r"\b(flat|improper|uniform|reference|jeffreys|non-?informative|limit|special case|vague|zero)",
+    re.I,
+)
 _DERIVED = re.compile(r"\\(hat|bar|tilde|mathrm)|_\{?[nN]\b|\*|'|post|new")
 _SPECIAL_MATRICES = re.compile(r"[PRHQMWUEJCKLDGBOZ]\b|[PRHQMWUEJCKLDGB]_|\\(Gamma|Pi|Lambda)")
 
@@ -141,7 +146,8 @@ def _unread_notation(forms: Forms, pair: Pair, symbols: set[Symbol]) -> str | No
     products = (
         x.children for y in forms.lines if y.trees for x in y.tree.walk() if x.kind == "mul"
     )
-    if "d" in scalars - forms.scope.constants and any(x[-2].value == "d" for x in products):
+    own = forms.scope.constants | forms.scope.symbols.random
+    if "d" in scalars - own and any(x[-2].value == "d" for x in products):
         return "a differential outside an integral is not checked"
     if "\\Delta" in scalars - forms.scope.constants:
         return "Δ may be a difference rather than a number"
@@ -174,14 +180,12 @@ def _against_model(
     declared = max((x.chain.position for x in forms.scope.declarations.values()), default=0)
     between = forms.scope.reading.chains[declared].offset, forms.chain.offset
     prose = forms.scope.reading.notes.prose[slice(*between)]
-    if missing and (
-        forms.scope.reading.chains[declared].section != forms.chain.section
-        or re.search(
-            r"\b(flat|improper|uniform|reference|jeffreys|non-?informative|limit|special case)",
-            prose,
-            re.I,
-        )
-    ):
+    built = scope_model(forms.lowering(pair.mode))
+    constants = [
+        x.parents - {y.symbol for y in built.model.variables} for x in built.model.variables
+    ]
+    priorless = any(len(x) > 1 and x <= missing for x in constants)
+    if priorless or (missing and _SPECIAL_CASE.search(prose)):
         return Doubt(f"it leaves out {_listed(missing)}, and may be about another model")
     return None
 

@@ -93,8 +93,8 @@ class Editor:
 
     def candidates(self, reach: Reach) -> list[Candidate]:
         """At least those that are no bolder than `reach`, the smallest first."""
-        makers = [self.signs, self.numbers, self.powers]
-        makers += [self.conditions, self.terms, self.factors] * (reach >= Reach.FACTOR)
+        makers = [self.signs, self.numbers, self.powers, self.factors]
+        makers += [self.conditions, self.terms] * (reach >= Reach.FACTOR)
         makers += [self.symbols] * (reach >= Reach.SYMBOL)
         sites = list(self.sites(self.tree, Node("none")))
         found = [edit for maker in makers for site in sites for edit in maker(*site)]
@@ -131,6 +131,8 @@ class Editor:
 
     def signs(self, node: Node, parent: Node) -> Iterator[Candidate]:
         later = parent.kind == "add" and parent[0] is not node
+        if node == MINUS_ONE and parent.kind == "pow":
+            return  # dropping the power says it better
         if node.kind == "neg":
             at = next((k for k in range(node.first, node.last) if self.token(k) == "-"), node.first)
             yield Candidate(
@@ -167,7 +169,8 @@ class Editor:
         value = int(node.value)
         others = [int(x.value) for x in self.foreign if x.kind == "number" and x.value.isdigit()]
         for new in dict.fromkeys([value - 1, value + 1, *others[:4], *[2] * (value < 6)]):
-            if new > (parent.kind == "pow" and parent[1] is node) and new != value:
+            unit = parent.kind == "mul" or (parent.kind in ("pow", "div") and parent[1] is node)
+            if new > unit and new != value:
                 text = f"{{{new}}}" if new > 9 and self.token(node.first - 1) == "^" else str(new)
                 splice = Splice(node.first, node.last, text)
                 yield Candidate(
@@ -235,7 +238,7 @@ class Editor:
             )
             new = rest[0] if len(rest) == 1 else parent.holding(*rest)
             yield Candidate(
-                Reach.FACTOR if numeric else Reach.TERM,
+                Reach.MARK if node.kind == "number" else Reach.FACTOR if numeric else Reach.TERM,
                 parent,
                 new,
                 (Splice(start, end, ""),),
@@ -257,6 +260,11 @@ class Editor:
             yield Candidate(
                 Reach.FACTOR, node, Node("call", "log", (node,)), splices, "a logarithm is missing"
             )
+        if node.kind == "div" and node[1].kind == "number" and node[0].last < node[1].last:
+            above = self.text(node[0])
+            above = f"({above})" if node[0].kind in ("add", "neg") and above[0] != "(" else above
+            splices = (Splice(node.first, node.last, above),)
+            yield Candidate(Reach.MARK, node, node[0], splices, "this divisor does not belong")
         if node.kind == "div" and self.token(node.first) == "\\frac":
             swaps = tuple(
                 Splice(a.first, a.last, self.text(b))

@@ -64,7 +64,7 @@ class Evidence:
             reason = f"it differs from line {earlier}, but may be a new definition"
             return Doubt(reason, firm=not self.restates(line, other))
         if other.is_head and subject_of(run.head) and not anchored:
-            return Doubt("it may give the symbol a new value", firm=True)
+            return Doubt(doubts.NEW_VALUE, firm=True)
         if pair.relation.varying is not None and not run.knows_variables:
             return Doubt("it is not clear what ∝ varies")
         if self.is_equation(other) and not anchored:
@@ -98,7 +98,7 @@ class Evidence:
                 x.section for x in run.scope.reading.threads.get(run.topic, ()) if len(x.sides) == 2
             }
             conditional = is_density(without_log(run.head)) and without_log(run.head)[1].children
-            return long and (bool(conditional) or (len(listed) < 3 and not run.forms.defines))
+            return long and (bool(conditional) or len(listed) < 3)
         derived = len(chain.sides) > 2 or chain.formula == earlier.formula
         return long or (chain.display and (derived or bool(_INFERENCE.search(lead))))
 
@@ -111,7 +111,8 @@ class Evidence:
         if not self.run.continues(line, other):
             loose = other.side.relation == "\\propto" or subject_of(self.run.head)
             return Reach.MARK if loose else Reach.FACTOR
-        return Reach.SYMBOL if self._has_stranger(line, other, pair) else Reach.FACTOR
+        alike = names_in(line.tree) == names_in(other.tree) and _size(line) >= _LONG_LINE
+        return Reach.SYMBOL if alike or self._has_stranger(line, other, pair) else Reach.FACTOR
 
     def is_small(self, line: Line, other: Line, pair: Pair) -> bool:
         if self.is_anchored(pair):

@@ -10,7 +10,7 @@ from propto.check.lines import Line
 from propto.check.runs import Run
 from propto.reading.context import Mode
 from propto.reading.likelihoods import LIKELIHOODS
-from propto.reading.terms import is_density, without_log
+from propto.reading.terms import is_density, is_observable, names_in, without_log
 
 
 def excuse(run: Run, line: Line, other: Line) -> Agreement | None:
@@ -37,5 +37,9 @@ def _laxer(run: Run, line: Line, other: Line) -> Iterator[tuple[Relation, str]]:
     for varying in run.forms.variables(Mode())[:1]:
         if line.loose or likelihood or any(x.kind == "loose" for x in origins):
             yield Relation(varying, run.in_logs), "a constant is left out"
-        elif other.is_head and is_density(run.head) and not run.agree(line, other).differs:
+        elif other.is_head and _is_posterior(run) and not run.agree(line, other).differs:
             yield Relation(varying), "its constant, which could not be checked, is right"
+
+
+def _is_posterior(run: Run) -> bool:
+    return is_density(run.head) and not any(map(is_observable, names_in(run.head[0]) - {"p"}))

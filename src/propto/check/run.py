@@ -85,7 +85,7 @@ def _mark_givens(scope: Scope, chain: Chain, findings: Findings) -> None:
         ):
             findings.given(side, chain, Kind.MODEL)
         elif (
-            side.relation in ("=!", "\\in", "\\notin", "\\to", "\\perp")
+            side.relation in ("=!", "\\in", "\\notin", "\\to", "\\perp", "\\leftarrow", "\\gets")
             or (
                 imposed
                 and len(chain.sides) < 4

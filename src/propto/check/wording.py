@@ -11,7 +11,7 @@ from propto.expr.nodes import Symbol
 from propto.verify.arithmetic import Array
 from propto.verify.compare import Counterexample
 
-_MARKS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
+_MARKS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "underline": "\u0332"}
 
 
 def _letter(match: re.Match[str]) -> str:
@@ -28,7 +28,9 @@ def plain(latex: str) -> str:
     r"""A name as Unicode: σ̂² for `\hat{\sigma}^2`."""
     text = re.sub(r"\\([a-zA-Z]+)", _letter, latex)
     text = re.sub(r"\\(?:math\w+|text)\{([^{}]*)\}", r"\1", text)
-    text = re.sub(r"\\(hat|bar|tilde)\{(.)\}", lambda found: found[2] + _MARKS[found[1]], text)
+    text = re.sub(
+        r"\\(hat|bar|tilde|underline)\{(.)\}", lambda found: found[2] + _MARKS[found[1]], text
+    )
     return re.sub(r"\{(.)\}", r"\1", text).replace("^2", "²").replace("^*", "*")
 
 

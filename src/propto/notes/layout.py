@@ -106,7 +106,7 @@ class _Cleaner:
             self.argument("(", ")")
         elif len(text) == 1 and text not in "~$:=.":
             self.emit(text, token)
-        elif text in words.SPACES or text in words.SWITCHES:
+        elif text in words.SPACES or text in words.SWITCHES or self.stresses(text):
             self.spaced = True
         elif text in words.DROPPED_WITH_ARGUMENT or text == "\\hspace":
             self.position += self.peek() == "*"
@@ -124,6 +124,12 @@ class _Cleaner:
             self.environment(text, token)
         else:
             self.compound(text, token)
+
+    def stresses(self, text: str) -> bool:
+        """A line under more than one letter is emphasis, not an accent."""
+        if text != "\\underline" or self.peek() != "{":
+            return False
+        return "}" not in (self.peek(2), self.peek(3) * (self.peek(1) in words.BOLD))
 
     def compound(self, text: str, token: Token) -> None:
         following = self.peek()
@@ -184,6 +190,8 @@ class _Cleaner:
                 token,
             )
             return
+        if command in words.TEXT and content and content[0].text == "\\boldmath":
+            command, content = "\\boldsymbol", content[1:]
         if command in words.TEXT and not (command == "\\textbf" and len(plain) == 1):
             if (
                 _WORD.fullmatch(plain)

@@ -19,7 +19,7 @@ SPACES = frozenset({"~", "\\ ", "\\\n", "\\,", "\\;", "\\:", "\\!", "\\>", "\\/"
     "thinspace enspace medspace thickspace negthinspace allowbreak displaybreak pause hfill "
     "small footnotesize scriptsize tiny large Large normalsize qedhere square blacksquare Box qed "
     "checkmark strut mathstrut relax protect ensuremath xspace hline mathrel mathop mathbin "
-    "mathord mathclap mathllap mathrlap boxed smash cancel bcancel xcancel alert underline "
+    "mathord mathclap mathllap mathrlap boxed smash cancel bcancel xcancel alert "
     "lefteqn shoveleft shoveright only uncover visible onslide structure"
 )
 """Commands that change nothing of the meaning. Their arguments, if any, stay."""
@@ -41,7 +41,7 @@ SWITCHES = {"\\rm": "\\mathrm", "\\sf": "\\mathrm", "\\it": "\\mathrm", "\\tt": 
     "\\bf": "\\mathbf",
     "\\cal": "\\mathcal",
 }
-ACCENTS = _commands("hat bar tilde dot ddot check breve")
+ACCENTS = _commands("hat bar tilde dot ddot check breve underline")
 CONNECTIVES = frozenset(
     {"and", "or", "where", "with", "if", "for", "when", "otherwise", "else", "so", "then", "since"}
     | {"because", "but", "as", "hence", "thus", "iid", "i.i.d.", "ind.", "s.t.", "i.e."}

@@ -5,14 +5,16 @@ Notes give a law to Y_i and then compute with y_i. They also write a bold β for
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from propto.notes.syntax import Node
 from propto.reading.chains import Chain
-from propto.reading.terms import stem, subject_of, symbols_in
+from propto.reading.terms import names_in, stem, subject_of, symbols_in
 
 _OBSERVATIONS = "xyzwt"
+_UNDERLINED = re.compile(r"\\underline ?\{? ?(\\?\w+)\}?")
 
 
 @dataclass
@@ -20,14 +22,18 @@ class Aliases:
     cases: dict[str, str] = field(default_factory=dict)
     """The spelling of each letter whose members are written in both cases."""
     fonts: dict[tuple[str, bool], str] = field(default_factory=dict)
-    """A name of its own for a letter in bold, or for one that is not."""
+    """The name for a letter in bold, or for one that is not."""
+    underlines_vectors: bool = False
+    """Rather than marking the prior's constants, as econometricians do."""
 
     def apply(self, node: Node) -> Node:
-        if not self.cases and not self.fonts:
+        if not (self.cases or self.fonts or self.underlines_vectors):
             return node
         node = node.holding(*map(self.apply, node.children)) if node.children else node
         if node.kind not in ("symbol", "array"):
             return node
+        if self.underlines_vectors and (plain := _UNDERLINED.sub(r"\1", node.value)) != node.value:
+            node = replace(node, value=plain, bold=True)
         if not node.children and (name := self.fonts.get((node.value, node.bold))):
             return replace(node, value=name)
         letter = stem(node.value)
@@ -38,7 +44,23 @@ class Aliases:
 
 
 def find_aliases(chains: list[Chain]) -> Aliases:
-    return Aliases(dict(_cases(chains)), dict(_fonts(chains)))
+    laws = [chain for chain in chains if chain.relations == ["\\sim"]]
+    underlined = any(_UNDERLINED.search(side.latex) for chain in chains for side in chain.sides)
+    priors = any(
+        f"\\underline{{{name}}}" in names_in(x.sides[1].tree)
+        for x in laws
+        for name in names_in(x.head)
+    )
+    fonts = dict(_fonts(chains)) | dict(_values(laws))
+    return Aliases(dict(_cases(chains)), fonts, underlined and not priors)
+
+
+def _values(laws: list[Chain]) -> Iterator[tuple[tuple[str, bool], str]]:
+    """In `X | Θ = θ ~ …`, Θ and θ are one parameter."""
+    for chain in (x for x in laws if x.head.kind == "given"):
+        for name, value in (x.children for x in chain.head[1].children if x.kind == "relation"):
+            if name.value[:1] == "\\" and name.value != name.value.lower() == value.value:
+                yield from (((name.value, bold), value.value) for bold in (False, True))
 
 
 def _members(node: Node) -> set[str]:

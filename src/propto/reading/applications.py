@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from propto.expr.nodes import FUNCTIONS
@@ -46,6 +47,8 @@ def split_given(notation: Notation, inside: Node) -> tuple[Node, Node]:
 
 def _parts(head: Node) -> tuple[str, Node, Node]:
     """The name, subscript and superscript."""
+    while head.kind == "prime":
+        head = head[0]
     lower, upper = (head[1], head[2]) if head.kind == "scripts" else (NONE, NONE)
     return head.value if head.kind == "number" else plain_name(head), lower, upper
 
@@ -61,6 +64,9 @@ def application(notation: Notation, head: Node, following: Node) -> Node | None:
     if not name or not is_bracket(group):
         return None
     whole, inside = spanning("", "", head, group), group[0]
+    inside = inside[0] if inside.kind == "group" and inside.value == "{" else inside
+    if name in ("max", "min") and not (lower or upper) and inside.kind == "list":
+        return _extreme(whole, name, notation.entries(inside.children))
     if head.kind == "number" or (name in _INDICATORS and inside.kind == "relation"):
         found = name in _INDICATORS and inside.kind == "relation"
         return whole.become("indicator", "", notation.read(inside)) if found else None
@@ -78,6 +84,7 @@ def application(notation: Notation, head: Node, following: Node) -> Node | None:
         applied = True
     else:
         transposed = head.kind == "prime" and notation.lexicon.prime_transposes
+        transposed &= name in notation.lexicon.bare or name not in notation.lexicon.functions
         powered = (
             upper and not notation.decoration(upper)[0] and name not in notation.lexicon.functions
         )
@@ -100,13 +107,34 @@ def application(notation: Notation, head: Node, following: Node) -> Node | None:
     full = name + (f"_{{{label}}}" if label else "") + (f"^{{{upper.value}}}" if upper else "")
     what, on = split_given(notation, inside)
     what = what.holding(*what.children, *indices)
-    return whole.become("apply", full + "'" * (head.kind == "prime") + "#" * len(indices), what, on)
+    return whole.become("apply", full + "'" * _primes(head) + "#" * len(indices), what, on)
+
+
+def _primes(head: Node) -> int:
+    return 1 + _primes(head[0]) if head.kind == "prime" else 0
+
+
+def _extreme(whole: Node, name: str, entries: list[Node]) -> Node:
+    """The largest or smallest of some numbers and arrays."""
+
+    def signed(node: Node) -> Node:
+        return node if name == "max" else Node("neg", "", (node,))
+
+    index, found = Node("symbol", "i"), []
+    for entry in entries:
+        member = signed(entry.become("symbol", entry.value, index))
+        listed = entry.kind == "array"
+        found.append(
+            signed(entry.become("max", "", index, NONE, entry[0], member)) if listed else entry
+        )
+    return reduce(lambda one, other: whole.become("call", name, one, other), found)
 
 
 def _is_moment(notation: Notation, name: str, group: Node, lower: Node) -> bool:
     if name == "V":
         return name not in notation.lexicon.bare and not lower
-    return name != "E" or group.value != "(" or "E" not in notation.lexicon.defined
+    own = notation.lexicon.defined | notation.lexicon.formulas
+    return name != "E" or group.value != "(" or "E" not in own
 
 
 def _special_function(notation: Notation, whole: Node, head: Node, inside: Node) -> Node | None:
@@ -200,7 +228,8 @@ def bare_law(notation: Notation, tree: Node) -> Node | None:
         return tree.become(
             "law", "DiscreteUniform", NONE, NONE, members[0], notation.read(members[-1])
         )
-    law = _law(notation, tree, name, lower, bracket and bracket[0])
+    inside = members if bracket and bracket[0].value == "{" else bracket and bracket[0]
+    law = _law(notation, tree, name, lower, inside)
     if not factors:
         return law
     rest = notation.read(tree.become("product", " " * (len(factors) - 1), *factors))

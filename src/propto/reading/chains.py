@@ -22,8 +22,8 @@ _CONTEXT = 240
 _INDEPENDENT = re.compile(r"(i\.? ?i\.? ?d|ind(ep(endent)?)?)\b\.? *")
 _SPELLINGS = frozenset(
     spelling.lower().replace("-", "") + "("
-    for family in (*FAMILIES, *JOINT_FAMILIES)
-    for spelling in family.spellings
+    for spellings in [x.spellings for x in FAMILIES] + [x.spellings for x in JOINT_FAMILIES]
+    for spelling in spellings
     if len(spelling) > 2
 ) | {"inv-gamma(", "inverse-gamma(", "inv-wishart(", "tr(", "pr(", "vec(", "erf(", "corr("}
 
@@ -145,7 +145,7 @@ def _glue_law_names(items: Sequence[Lexeme]) -> Iterator[Lexeme]:
                     and families_spelt(name)
                     and item.text not in ("^", "_")
                     and "_" not in name
-                    and (len(name) > 2 or name[-1] == "+")
+                    and (len(name) > 2 or name[-1] == "+" or first.text.startswith("\\mathcal"))
                 ):
                     text, length = name, count
         if length > 1:

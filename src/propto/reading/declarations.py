@@ -17,6 +17,7 @@ from propto.reading.chains import Chain
 from propto.reading.conventions import forms_of, spelling_of, with_variate
 from propto.reading.definitions import Definition, solved_for
 from propto.reading.terms import (
+    DATA_WORDS,
     Subject,
     factors_of,
     is_density,
@@ -251,7 +252,7 @@ class Ledger:
             return False
         earlier = [x for x in self._current.values() if x.chain.position < block]
         used = set().union(*(names_in(x.body) for x in self._current.values()))
-        return name not in used and any(is_observable(x.names[0]) for x in earlier)
+        return name not in used and bool(earlier)
 
     def _with_response(self, noise: Declaration) -> Declaration:
         """From y = m + ε and a law for ε centred on zero, the law of y, and ε as y − m."""
@@ -313,6 +314,10 @@ class Ledger:
         if self._is_conclusion(new) or self._is_given_data(new, mentioned):
             return True
         olds = [self._current.get(name) or self._as_value(name, new) for name in new.names]
+        if new.names[0] in DATA_WORDS and any(map(is_observable, self._current)):
+            return True
+        if not any(olds) and new.given and new.names[0] in ("y", "Y"):
+            return False
         if not any(olds):
             return self._restates_a_transform(new) or any(
                 self._is_function_of_others(name, position) for name in new.names

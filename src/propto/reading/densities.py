@@ -87,6 +87,8 @@ def _refer(
         indices = tuple(lowering.lower(x, env) for x in subject.symbol.children)
         if len(indices) != len(symbol.plates):
             return None
+        if symbol in query.targets:  # the x_{t-1} of p(x_t | x_{t-1})
+            return variable
         query.members[symbol] = e.Indexed(symbol, indices)
         bound = env.get(subject.key) is not None
         if bound or name != value or subject.symbol.value != symbol.name.removesuffix("^2"):
@@ -162,7 +164,7 @@ def _query(lowering: Lowering, node: Node, env: Env) -> Query | None:
 def condition_on(lowering: Lowering, entry: Node, env: Env, query: Query) -> None:
     built = scope_model(lowering)
     if entry.kind == "everything":
-        query.given.update(x.symbol for x in built.model.variables)
+        query.given.update({x.symbol for x in built.model.variables} - built.predicted)
     elif entry.value in DATA_WORDS and entry.value not in built.variables:
         query.given.update(built.leaves)
         for leaf in (x for x in built.leaves if len(x.name) == 1 and not x.plates):

@@ -255,6 +255,9 @@ def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -
                             and stem(symbol.value) not in "NJ"
                         ):
                             solver.prefer(symbol, "M")
+    for node in (x for x in nodes if x.kind == "mul" and x[-1].value in ("y", "b", "x", "v")):
+        if "S" not in solver.possible(node[-2]):
+            solver.prefer(node[-1], "C")
     shaped = cache(has_matrices)
     by_name = {key_of(x): x for x in symbols}
     for symbol in symbols:

@@ -203,6 +203,13 @@ def variables_of(lowering: Lowering, declaration: Declaration, env: Env) -> Iter
         )
     else:
         value = lowering.lower(body, env)
+        for subject, x in zip(declaration.subjects, elements, strict=True):
+            slopes = (
+                {"log": 1 / x, "logit": 1 / (x * (1 - x)), "reciprocal": 1 / x**2}
+                if x.is_scalar
+                else {}
+            )
+            value = value * slopes[subject.transform] if subject.transform in slopes else value
         if declaration.chain.head[0].has("array"):  # each member takes its share of the whole
             value = value ** (1 / symbols[0].plates[0])
         kernel = (

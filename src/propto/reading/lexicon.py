@@ -63,6 +63,13 @@ def _subscripts(tree: Node) -> Iterator[tuple[str, list[str]]]:
             yield base, [x.value for x in node[1][0].walk() if x.kind == "name"]
 
 
+def _integrates(tree: Node, letter: Node) -> bool:
+    """Whether the letter may be bound in the tree, or stands in a further expectation."""
+    operators = (x for x in tree.walk() if x.kind == "operator")
+    inner = any(x.value == "E" for x in tree.walk())
+    return inner or any(x.value == "int" or letter.value in bound_letters(x) for x in operators)
+
+
 def ranged_letter(chain: Chain) -> str:
     """The i of `i = 1, …, n` or `i ∈ {1, …, n}`."""
     sides = [side.parsed for side in chain.sides]
@@ -85,6 +92,8 @@ class Lexicon:
     labelled: set[tuple[str, str]] = field(default_factory=set)
     """Bases with a numeric subscript that have a law or a definition of their own."""
     functions: set[str] = field(default_factory=set)
+    formulas: set[str] = field(default_factory=set)
+    """Functions that are defined by a formula in their argument, as an energy E(w) is."""
     bare: set[str] = field(default_factory=set)
     """Names that stand somewhere with no bracket after them."""
     defined: set[str] = field(default_factory=set)
@@ -148,6 +157,15 @@ class Lexicon:
             and (is_simple(head[1][0]) or head[1][0].kind == "list")
         ):
             self.functions.add(plain_name(head[0]))
+            letter, body = head[1][0], chain.sides[1].parsed
+            lower = letter.kind == "name" and letter.value.lstrip("\\").islower()
+            if (
+                lower
+                and letter in body.walk()
+                and head[1].value == "("
+                and not _integrates(body, letter)
+            ):
+                self.formulas.add(plain_name(head[0]))
 
     def _learn_indices(self, tree: Node, ranged: set[str]) -> None:
         bound = set(ranged)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ LIKELIHOODS = {"\\mathcal{L}": False, "L": False, "\\ell": True, "LL": True, "l"
 """The names of the likelihood, and whether each is its logarithm."""
 
 
+JEFFREYS = re.compile(r"(p|\\pi)[_^]\{(J|.*Jeff.*)\}")
 INFORMATION = ("I", "\\mathcal{I}", "J")
 
 

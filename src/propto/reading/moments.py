@@ -11,12 +11,13 @@ from propto.expr.build import exp, sum_over
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute, transform, walk
 from propto.model.densities import innermost_first, kernel
-from propto.model.model import Variable
+from propto.model.model import Model, Variable
 from propto.notes.syntax import Node, NotationError
 from propto.reading import densities
 from propto.reading.binders import variable_of
 from propto.reading.context import Env, Origin
 from propto.reading.laws import lower_law
+from propto.reading.members import member_density
 from propto.reading.terms import is_density, key_of, members, subject_of, symbols_in
 from propto.reading.variables import scope_model, variable_named
 
@@ -32,6 +33,8 @@ def moment_of(node: Node, values: list[Expr], mean: Callable[[Expr], Expr]) -> E
         raise NotationError(f"{node.value} has too many arguments")
     if node.value == "E":
         return mean(values[0])
+    if any(x.domain is Domain.SIMPLEX for value in values for x in value.free_symbols):
+        return mean(values[0] * values[-1].T) - mean(values[0]) * mean(values[-1]).T  # monomials
     centred = [value - mean(value) for value in values]
     return mean(centred[0] * centred[-1].T)
 
@@ -101,6 +104,13 @@ def expectation(lowering: Lowering, body: Expr, given: set[Symbol]) -> Expr:
     hidden = built.ancestors(set(body.free_symbols) - given, given) - given
     variables = [x for x in built.model.variables if x.symbol in hidden]
     forward = not any(built.ancestors({x}) & hidden for x in given)
+    asked = {y for y in walk(body) if isinstance(y, e.Indexed) and y.base in hidden}
+    if (
+        not forward
+        and len(asked) == 1
+        and (found := _given_data(built.model, body, asked.pop(), given))
+    ):
+        return found
     ordered = variables[::-1] if forward else innermost_first(variables)
     for place, variable in enumerate(ordered):
         x = variable.symbol
@@ -116,6 +126,16 @@ def expectation(lowering: Lowering, body: Expr, given: set[Symbol]) -> Expr:
         weight = exp(variable.log_density) if forward else kernel(built.model, [x], outer)
         body = e.Expectation(x, body, weight, *((None, None) if x.plates else variable.law.bounds))
     return body
+
+
+def _given_data(model: Model, body: Expr, member: e.Indexed, given: set[Symbol]) -> Expr | None:
+    """The posterior mean of a function of one member."""
+    x = replace(member.base, name=member.base.name + "'", plates=())
+    weight = member_density(model, [member.base], given, {member.base: member}, {member.base: x})
+    body = transform(body, lambda y: x if y == member else None)
+    unknowns = {y.symbol for y in model.variables} - given
+    usable = weight and member.indices[0].free_symbols and not body.free_symbols & unknowns
+    return e.Expectation(x, body, weight) if weight and usable else None
 
 
 def _over_member(body: Expr, variable: Variable, member: e.Indexed) -> Expr:

@@ -7,17 +7,18 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from propto.expr import nodes as e
-from propto.expr.build import exp, log
+from propto.expr.build import exp, log, sqrt
 from propto.expr.nodes import Expr, Shape, ShapeError, Symbol
+from propto.expr.traverse import substitute
 from propto.model.model import Variable
 from propto.notes.syntax import Node, NotationError
 from propto.reading import densities
 from propto.reading.abstract import abstract_density
 from propto.reading.context import Env, Origin
 from propto.reading.laws import lower_law, variables_of
-from propto.reading.likelihoods import INFORMATION, LIKELIHOODS, information, likelihood
+from propto.reading.likelihoods import INFORMATION, JEFFREYS, LIKELIHOODS, information, likelihood
 from propto.reading.moments import moment, moment_of
-from propto.reading.terms import is_density, key_of, keys_in
+from propto.reading.terms import is_density, key_of, keys_in, stem, subject_of
 
 if TYPE_CHECKING:
     from propto.reading.lowering import Handler, Lowering
@@ -41,6 +42,11 @@ def _term(compute: Callable[[Lowering, Node, Env], Expr | None]) -> Handler:
 
 
 def _function(lowering: Lowering, node: Node, env: Env) -> Expr | None:
+    if node.value.endswith("'") and stem(node.value) not in ("p", "q", "\\pi"):
+        return _slope(lowering, node, env)
+    if JEFFREYS.fullmatch(node.value) and not node[1].children:
+        fisher = information(lowering, node, env)
+        return fisher and lowering.named(node.value, sqrt(e.Det(fisher)), Origin("guess"))
     if is_density(node):
         if lowering.mode.terms == "abstract":
             return abstract_density(lowering, node, env)
@@ -68,6 +74,27 @@ def _function(lowering: Lowering, node: Node, env: Env) -> Expr | None:
             else "model"
         ),
     )
+
+
+def _slope(lowering: Lowering, node: Node, env: Env) -> Expr | None:
+    """f′(x), where f is known. The prime may also only name another function."""
+    if len(node[0].children) != 1:
+        return None
+    x = Node("symbol", "\\xi''")
+    argument = lowering.lower(node[0][0], env)
+    subject = subject_of(node[0][0])
+    if subject and isinstance(argument, Symbol) and not argument.plates:
+        x, variable = node[0][0], argument
+    else:
+        variable = Symbol(x.value, event=argument.shape)
+        env = env.bind(key_of(x), variable)
+    body = lowering.lower(node.become("apply", node.value[:-1], node[0].holding(x), node[1]), env)
+    if e.Opaque in body.kinds or variable not in body.free_symbols:
+        return None
+    slope = substitute(
+        e.Derivative(body, variable), {variable: argument} if variable != argument else {}
+    )
+    return lowering.named(node.value, slope, Origin("guess"))
 
 
 def _stated(lowering: Lowering, node: Node, env: Env) -> Expr | None:

@@ -251,7 +251,7 @@ class Scope:
                 more |= names_in(latest[name].body)
             else:
                 more |= {stem(name), name.swapcase()} & set(latest)
-            more |= {name + "("} & ledger.definitions.keys()
+            more |= {name + "(", name.replace("'", "")} & ledger.definitions.keys()
             known = ledger.definitions.get(name, [])
             near = bisect_right(
                 known, self.chains[-1].position + MOST_CHAINS, key=lambda x: x.chain.position

@@ -98,7 +98,9 @@ def _law(node: Node) -> list[Signature]:
             slots = [slot.shape for slot in form.family.variates]
             variate = tuple(zip(members(node[0]), slots, strict=False)) if node[0] else ()
         else:
-            variate = _all(form.family.variate.shape, node[0])
+            listed = node[0].kind == "array" and form.family.variate.shape != "k1"
+            member = node[0].become("symbol", node[0].value, Node("symbol", "i"))
+            variate = _all(form.family.variate.shape, member if listed else node[0])
         shapes = [slot.shape for slot in form.slots]
         # A scalar variance for a vector stands for that multiple of the identity.
         for lifted in (shapes, ["11" if shape == "dd" else shape for shape in shapes]):

@@ -82,7 +82,7 @@ def symbols_in(node: Node) -> Iterator[Node]:
 def stem(name: str) -> str:
     """The letter under the accents and scripts: β for `\\hat{\\beta}_0`."""
     name = re.split(r"[_^'#(]", name)[0]
-    while found := re.fullmatch(r"\\(?:hat|bar|tilde|dot|check)\{(.*)\}", name):
+    while found := re.fullmatch(r"\\(?:hat|bar|tilde|dot|check|underline)\{(.*)\}", name):
         name = found[1]
     return name
 

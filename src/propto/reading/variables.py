@@ -37,6 +37,12 @@ class ScopeModel:
         return found
 
     @property
+    def predicted(self) -> set[Symbol]:
+        """Future values and proposals, on which "everything else" does not condition."""
+        childless = (x.symbol for x in self.model.variables if not self.model.children(x.symbol))
+        return {x for x in childless if re.search(r"\*|new|rep|tilde", x.name)}
+
+    @property
     def leaves(self) -> list[Symbol]:
         """The data: variables with no children that are neither parameters nor still to come."""
         childless = [x.symbol for x in self.model.variables if not self.model.children(x.symbol)]

@@ -142,6 +142,10 @@ class Calculus:
             found = self._gaussian(x, node.body, weight, frame)
             if found is not None:
                 return found
+        if x.domain is Domain.SIMPLEX and not x.plates and not x.is_scalar and node.body.is_scalar:
+            found = self._dirichlet(x, node.body, weight, frame)
+            if found is not None:
+                return found
         if not single:
             raise Undecided(
                 f"the integral over {x.name} has several dimensions and is not Gaussian"
@@ -194,6 +198,21 @@ class Calculus:
                     ()
                 )
         return None
+
+    def _dirichlet(
+        self, x: Symbol, body: Expr, weight: Expr | None, frame: Frame
+    ) -> tuple[Array, Array] | None:
+        def log_mass(kernel: Expr) -> Array | None:
+            def log_kernel(points: Array) -> Array:
+                inner = frame.bind(x, points[..., None], len(points))
+                sign, log = (frame.spread(y, len(points)) for y in self.signed_log(kernel, inner))
+                return np.where(sign > 0, log, np.nan)
+
+            return rules.fit_dirichlet(log_kernel, self._flat_shape(x, frame)[0], frame.depth)
+
+        total = log_mass(body if weight is None else body * weight)
+        mass = np.zeros(()) if weight is None else log_mass(weight)
+        return None if total is None or mass is None else (np.ones(()), total - mass)
 
     def _quadrature(
         self, x: Symbol, body: Expr, weight: Expr | None, lower: Array, upper: Array, frame: Frame

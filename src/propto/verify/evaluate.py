@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import reduce
 from typing import Any, Protocol
@@ -195,12 +195,20 @@ def _factors(node: n.Mul, frame: Frame) -> tuple[list[Expr], list[Array], Array 
     return scalars, runs, matrix
 
 
+def _switches(factors: list[Expr], frame: Frame) -> Iterator[Array]:
+    """The factors whose zero outweighs an undefined one: an indicator, and the x of x log y."""
+    logs = len(factors) == 2 and isinstance(factors[1], n.Call) and factors[1].function == "log"
+    return (
+        value(x, frame) for x in factors if isinstance(x, n.Indicator) or (logs and x is factors[0])
+    )
+
+
 def _multiply(node: n.Mul, frame: Frame) -> Array:
     scalars, runs, matrix = _factors(node, frame)
     scale = np.asarray(reduce(np.multiply, [*(value(x, frame) for x in scalars), *runs], 1))
     if matrix is not None:
         product = scale[..., None, None] * matrix
-        for switch in (value(x, frame) for x in scalars if isinstance(x, n.Indicator)):
+        for switch in _switches(scalars, frame):
             product = np.where((switch == 0)[..., None, None], 0, product)
         return product
     if frame.arithmetic is FLOAT64 and not np.isfinite(scale).all():
@@ -212,8 +220,7 @@ def _log_multiply(node: n.Mul, frame: Frame) -> SignedLog:
     scalars, runs, _ = _factors(node, frame)
     parts = [*(signed_log(x, frame) for x in scalars), *(_log_of(run, frame) for run in runs)]
     sign, log = reduce(np.multiply, [sign for sign, _ in parts]), sum(log for _, log in parts)
-    for switch in (value(x, frame) for x in scalars if isinstance(x, n.Indicator)):
-        # A factor that is switched off may be undefined, as x_{t-1} is at t = 1.
+    for switch in _switches(scalars, frame):
         sign, log = np.where(switch == 0, 0, sign), np.where(switch == 0, -np.inf, log)
     return sign, log
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from propto.verify import limits
-from propto.verify.arithmetic import Array
+from propto.verify.arithmetic import FLOAT64, Array
 
 LogIntegrand = Callable[[Array], Array]
 """From nodes, along the first axis, to the log of the integrand's absolute value."""
@@ -149,3 +149,16 @@ def cubature(size: int, degree: int) -> tuple[Array, Array]:
             )
     both = np.array([[*weights, *0 * other], [*0 * weights, *other]])
     return np.concatenate([points, second]), both
+
+
+def fit_dirichlet(log_integrand: LogIntegrand, size: int, depth: int) -> Array | None:
+    """The log of the integral of c ∏ x_k^(a_k − 1) over the simplex; None for any other shape."""
+    points = np.random.default_rng(size).dirichlet(np.full(size, 2.0), size + 3)
+    heights = np.moveaxis(log_integrand(points.reshape(-1, *(1,) * depth, size)), 0, -1)
+    design = np.column_stack([np.ones(len(points)), np.log(points)])
+    fitted = heights @ np.linalg.pinv(design).T
+    if (abs(fitted @ design.T - heights).max(-1) > 1e-9 * (1 + abs(heights).max(-1))).any():
+        return None
+    log_gamma = FLOAT64.function("log_gamma")
+    powers = np.where(fitted[..., 1:] > -1, fitted[..., 1:] + 1, np.nan)
+    return fitted[..., 0] + log_gamma(powers).sum(-1) - log_gamma(powers.sum(-1))

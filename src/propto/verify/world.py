@@ -209,8 +209,9 @@ class World:
         else:
             low = 5 if x in self._ceilings else 1
             high = low + 5
-        if lower is not None and x.domain is not Domain.BINARY:
-            low, high = np.maximum(low, np.ceil(lower)), np.maximum(high, np.ceil(lower) + 3)
+        if lower is not None:
+            low = np.maximum(low, np.ceil(lower))
+            high = high if x.domain is Domain.BINARY else np.maximum(high, np.ceil(lower) + 3)
         if upper is not None:
             high = np.minimum(high, np.floor(upper))
             low = np.minimum(low, high)
