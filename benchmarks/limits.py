@@ -1,15 +1,15 @@
-"""Gives `propto check` hostile inputs under a 3 GB cap on memory, and times each answer.
+"""Gives `check` and `derive` hostile inputs under a 3 GB cap on memory, and times each answer.
 
 python -m benchmarks.limits [WORDS IN THE NAME]
 """
 
+import re
 import resource
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-PROPTO = Path(sys.executable).with_name("propto")
 CAP = 3 * 2**30
 MOST_SECONDS = 15
 MODEL = r"$$y_i \sim N(\mu, 1), i = 1, \dots, n$$ $$\mu \sim N(0, 1)$$"
@@ -19,7 +19,7 @@ INPUTS = {
     "50,000 nested brackets.md": "$$x = " + "(" * 50_000 + "x" + ")" * 50_000 + "$$",
     "2,000 nested fractions.md": "$$x = " + r"\frac1{" * 2000 + "x" + "}" * 2000 + "$$",
     "a recursive macro.tex": r"\def\a{\a\a} $x = \a$",
-    "a recursive macro, used often.tex": r"\def\a{\a\a}" + r" $x = \a$" * 20_000,
+    "two recursive macros, used often.tex": r"\def\a{\b\b} \def\b{\a}" + r" $x = \a$" * 20_000,
     "an input cycle.tex": r"\input{an input cycle} $(a+b)^2 = a^2 + 2ab + b^2$",
     "a tower of powers.md": "$$9^{9^{9^{9^{9^9}}}} = 9^{9^{9^{9^{9^8}}}}$$",
     "a factorial of a power.md": r"$$(10^{100})! = \Gamma(10^{100}) \binom{10^{50}}{10^{20}}$$",
@@ -59,6 +59,15 @@ INPUTS = {
         for suffix in (".md", ".tex")
     },
 }
+MODELS = {
+    "10^9 observations.md": MODEL.replace(", n", ", 1000000000"),
+    "a 10^9 x 10^9 matrix.md": r"$X$ is a $1000000000 \times 1000000000$ matrix."
+    r" $$y \sim N(X\beta, I)$$ $$\beta \sim N(0, I)$$",
+    "a tower of powers.md": MODEL.replace("N(0, 1)", "N(9^{9^{9^{9^9}}}, 1)"),
+    "a high power of a sum.md": MODEL.replace(r"N(\mu,", r"N((\mu + a + b + c)^{1000},"),
+    "a sum to 10^12.md": MODEL.replace("N(0, 1)", r"N(\sum_{k=1}^{10^{12}} k, 1)"),
+    "50,000 nested brackets.md": MODEL.replace("N(0", "N(" + "(" * 50_000 + "0" + ")" * 50_000),
+}
 
 
 def cap():
@@ -70,21 +79,30 @@ def cpu_seconds():
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
+def answer(path, *command):
+    """Prints the first line of it, and returns whether it was a clear one."""
+    start = cpu_seconds()
+    done = subprocess.run(
+        [sys.executable, "-m", "propto", *command, path.name],
+        cwd=path.parent,
+        capture_output=True,
+        preexec_fn=cap,
+    )
+    words = (done.stderr or done.stdout).decode().partition("\n")[0].split(path.name)[-1]
+    name = f"{command[0]} {path.name}"
+    print(f"{name:48} {cpu_seconds() - start:5.1f} s  exit {done.returncode}  {words[:80]}")
+    return done.returncode >= 0 and not re.search("a bug|memory|Traceback", words)
+
+
 def main():
-    failed = False
+    clear = []
     with tempfile.TemporaryDirectory() as folder:
-        for name in (name for name in INPUTS if " ".join(sys.argv[1:]) in name):
-            Path(folder, name).write_text(INPUTS[name])
-            start = cpu_seconds()
-            done = subprocess.run(
-                [PROPTO, "check", "-v", name], cwd=folder, capture_output=True, preexec_fn=cap
-            )
-            answer = (done.stderr or done.stdout).decode().partition("\n")[0].split(name)[-1]
-            failed |= done.returncode < 0 or "bug" in answer
-            print(
-                f"{name:42} {cpu_seconds() - start:5.1f} s  exit {done.returncode}  {answer[:90]}"
-            )
-    sys.exit(failed)
+        for command, inputs in ((["check", "-v"], INPUTS), (["derive", "--observed=y"], MODELS)):
+            for name in (name for name in inputs if " ".join(sys.argv[1:]) in name):
+                Path(folder, name).write_text(inputs[name])
+                clear.append(answer(Path(folder, name), *command))
+    print(f"{sum(clear)} of {len(clear)} inputs got a clear answer within {MOST_SECONDS} s")
+    sys.exit(not all(clear))
 
 
 if __name__ == "__main__":

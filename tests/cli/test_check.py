@@ -48,17 +48,18 @@ def test_a_crash_costs_one_file(run, write, monkeypatch):
 
 
 def test_folders(run, write, tmp_path_factory):
-    wanted = ["A b.TEX", "part/draft-kept.md", "part/z.Rmd"]
+    wanted = ["A b.TEX", "Sums.txt", "part/draft-kept.md", "part/z.Rmd"]
     unwanted = ["draft.md", "out/a.md", ".hidden/a.md", "old/a.md", "a.py", "env/a.md"]
     for name in [*wanted, *unwanted, "env/pyvenv.cfg", "part/draft.md"]:
         write(name, "")
+    write("Sums.txt", RIGHT), write("table.txt", "1 2"), write("dump.txt", "$\0")
     write(".gitignore", "draft*\r\nout/\r\n!\r\n"), write("part/.gitignore", "!draft-kept.md")
     write("pyproject.toml", '[tool.propto]\nexclude = ["old"]\nformat = "json"')
     outside = tmp_path_factory.mktemp("outside") / "secret.md"
     outside.write_text(RIGHT)
     write("a.py", "").with_name("link.md").symlink_to(outside)
     assert list(files(run("check"))) == wanted
-    assert list(files(run("check", "part"))) == wanted[1:]
+    assert list(files(run("check", "part"))) == wanted[2:]
     assert list(files(run("check", "out", "old/a.md"))) == ["out/a.md", "old/a.md"]
     assert not files(run("check", "old/a.md", "--force-exclude"))
 

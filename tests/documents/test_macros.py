@@ -87,10 +87,13 @@ def test_only_an_argument_used_once_keeps_its_place():
     assert places == [("x", False), *[(r"\a xy", True)] * 3]
 
 
-@pytest.mark.parametrize("body", [r"\a", r"\a\a", r"x\a{\a}"])
-def test_a_recursive_macro_costs_one_formula(body):
-    first, second = formulas(parse_document(rf"\def\a{{{body}}} $\a$ $x$"))
-    assert "expands to over" in first.problem
+@pytest.mark.parametrize(
+    ("body", "problem"),
+    [(r"\a", "itself"), (r"x\a{\a}", "itself"), (r"\b", "expands to"), (r"\b\b", "expands to")],
+)
+def test_a_recursive_macro_costs_one_formula(body, problem):
+    first, second = formulas(parse_document(rf"\def\b{{\a}} \def\a{{{body}}} $\a$ $x$"))
+    assert problem in first.problem
     assert second.tokens
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 _RENDERED = ("node_modules", "site-packages", "renv", "_site", "_book", "_build", "_freeze")
+_FORMULA = re.compile(r"\$|\\[\[(]|\\begin")
 
 _Rules = tuple[tuple[Path, "GitIgnoreSpec"], ...]
 """Patterns with the folder that they are relative to, the outermost first."""
@@ -54,8 +56,16 @@ def _walk(shown: Path, real: Path, root: Path, rules: _Rules, excluded: _Rules) 
         if is_folder:
             if not os.path.exists(path / "pyvenv.cfg"):
                 yield from _walk(shown / entry.name, path, root, rules, excluded)
-        elif os.path.isfile(path) and path.resolve().is_relative_to(root):
+        elif os.path.isfile(path) and path.resolve().is_relative_to(root) and not _is_data(path):
             yield str(shown / entry.name)
+
+
+def _is_data(path: Path) -> bool:
+    """Most .txt files in a project are tables and logs; notes among them have a formula."""
+    try:
+        return path.suffix.lower() == ".txt" and not _FORMULA.search(read_file(path).text)
+    except UnreadableError:
+        return True
 
 
 def _gitignore(folder: Path) -> _Rules:

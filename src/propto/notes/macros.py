@@ -77,6 +77,8 @@ class Macros:
             elif macro.primitive:
                 yield token._replace(text=macro.body[0].text, from_macro=True)
                 continue
+            elif token.text in macro.words:
+                raise MacroError(f"{token.text} is defined in terms of itself")
             else:
                 replacement = self.apply(token, stream)
             stream.push(replacement)
