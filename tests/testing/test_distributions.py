@@ -225,3 +225,21 @@ def test_a_distribution_that_scipy_cannot_draw_from():
 
     assert_predictive(counts, "y", claimed(1), draws=800)
     assert failure(assert_predictive, counts, "y", claimed(9)).verdict == "wrong"
+
+
+def test_a_world_on_the_edge_of_the_support_is_no_counterexample():
+    def claimed(y, a, c, n):
+        return stats.truncate(stats.make_distribution(stats.pareto)(b=a + n) * c, lb=y.max())
+
+    if not hasattr(stats, "truncate"):
+        pytest.skip("needs SciPy's new distributions")
+    world = {"y": np.array([1.0, 3.0]), "theta": 3.0, "a": 2.0, "c": 1.0, "n": 2}
+    assert_conditional(model("tanks"), "theta", claimed, at=world)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_posterior_whose_draws_underflow(seed):
+    text = r"$y \sim Poisson(\theta)$, $\theta \sim Gamma(0.001, 0.001)$"
+    check = partial(assert_conditional, propto.read_model(text, ["y"]), "theta", seed=seed)
+    check(lambda y: stats.gamma(0.001 + y, scale=1 / 1.001))
+    assert failure(check, lambda y: stats.gamma(0.001 + y, scale=1)).verdict == "wrong"

@@ -24,6 +24,7 @@ _OWN_DRAWS = 5
 _NEGLIGIBLE = 20.0
 """How far below the claim's typical log density a point no longer counts."""
 _NUDGE = 1e-7
+_EXTREME = 1e100
 
 
 class Agreement(NamedTuple):
@@ -63,12 +64,17 @@ class Identity:
         own = state[self._claim.target]
         draws = claimed.draws(rng, _OWN_DRAWS).astype(float)
         self._claim.require_defined(draws.swapaxes(0, 1), state)
+        whole = own.dtype.kind == "i"
+        if not whole:
+            # Under a shape of 0.001, draws come so near to zero that floats lose their digits.
+            draws = np.copysign(np.clip(abs(draws), 1 / _EXTREME, _EXTREME), draws)
+            # Whether a density's support includes its ends is a matter of taste.
+            own = np.where(np.any([own == x for x in claimed.limits()], 0), draws[0], own)
         values = [*draws, own, np.roll(own, 1, 0)]
         if claimed.entrywise:
             entries = rng.integers(own[0].size, size=len(own))
             chosen = (np.arange(own[0].size) == entries[:, None]).reshape(own.shape)
             values.append(np.where(chosen, own, draws[0]))
-            whole = own.dtype.kind == "i"
             for limit in claimed.limits():
                 step = 1 if whole else 2e-9 * np.maximum(abs(limit), 1e-3)
                 usable = chosen & np.isfinite(limit)
