@@ -52,6 +52,11 @@ def spelt(latex):
         (r"\def\E#1{\if\relax\detokenize{#1}\relax E\else F\fi} $\E{}\E{q}$", "EF"),
         (r"\def\E#1{\ifstrempty{#1}{E}{F}} $\E{}\E{q} \iffalse\ifx ab\fi c\fi$", "EF"),
         (r"\def\indep{\mathpalette\draw{\perp}} $a \indep b$", r"a \perp b"),
+        (r"\def\b{\[} \def\e{\]} \def\B{\b} \def\E{\e} \B x \E", "x"),
+        (r"\def\d#1{$$#1$$} \d{x = 1}", "x=1"),
+        (r"\newenvironment{eqs}{\small\align}{\endalign} \begin{eqs} x \end{eqs}", "x"),
+        (r"\NewEnviron{eqs}{\[\BODY\]} \begin{eqs} x \end{eqs}", "x"),
+        (r"\def\b{\mbox{\boldmath$\beta$}} where \b is", r"\mbox{\boldmath$\beta$}"),
         (r"\providecommand{\R}{r} $\R$", "r"),
     ],
 )

@@ -2,6 +2,7 @@ r"""Reading `\newcommand` and its kin into the table of macros."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
@@ -11,6 +12,8 @@ from propto.notes.stream import MacroError, Stream
 from propto.notes.tokens import lex, tokenize
 
 LONGEST_DEFINITION = 10_000
+
+_BARE_DISPLAY = re.compile(r"\\(end)?(align|equation|eqnarray|gather|multline)")
 
 
 def define_at(macros: Macros, text: str, start: int) -> int:
@@ -147,12 +150,28 @@ def _paired_delimiter(macros: Macros, stream: Stream, extended: bool = False) ->
     macros.define(name, Macro((left, *opener, *inside, right, *closer), parameters))
 
 
-def _environment(macros: Macros, stream: Stream) -> None:
+def _environment(macros: Macros, stream: Stream, in_one_piece: bool = False) -> None:
+    r"""`\NewEnviron` has the opening and the closing in one piece, with `\BODY` between them."""
     stream.skip("*")
     name = "".join(token.text for token in stream.argument()).removesuffix("*")
-    parameters, opening, closing = _parameters(stream), stream.argument(), stream.argument()
-    macros.define(f"\\begin{{{name}}}", Macro(_body(opening), parameters))
-    macros.define(f"\\end{{{name}}}", Macro(closing))
+    parameters, opening = _parameters(stream), stream.argument()
+    if in_one_piece:
+        rest = Stream(opening)
+        opening, closing = rest.until("\\BODY"), rest.rest()
+    else:
+        closing = stream.argument()
+    macros.define(f"\\begin{{{name}}}", Macro(_body(_spelt_out(opening)), parameters))
+    macros.define(f"\\end{{{name}}}", Macro(_spelt_out(closing)))
+
+
+def _spelt_out(tokens: Sequence[Token]) -> tuple[Token, ...]:
+    r"""Inside an environment's definition, `\align` and `\endalign` open and close a display."""
+    return tuple(
+        x._replace(text=f"\\{'end' if match[1] else 'begin'}{{{match[2]}}}")
+        if (match := _BARE_DISPLAY.fullmatch(x.text))
+        else x
+        for x in tokens
+    )
 
 
 def _bold_symbol(macros: Macros, stream: Stream) -> None:
@@ -181,6 +200,7 @@ DEFINERS: dict[str, Callable[[Macros, Stream], None]] = {
     "\\DeclarePairedDelimiterX": partial(_paired_delimiter, extended=True),
     "\\newenvironment": _environment,
     "\\renewenvironment": _environment,
+    "\\NewEnviron": partial(_environment, in_one_piece=True),
     "\\bmdefine": _bold_symbol,
     "\\DeclareBoldMathCommand": _bold_symbol,
 }

@@ -82,7 +82,7 @@ class Closers:
 
     def _stands_for(self, word: str, closer: str) -> bool:
         r"""As `\ee` does for `\end{equation}`; a macro that also opens a formula does not."""
-        macro = self._macros.table.get(word)
+        macro = self._macros.meaning(word)
         if macro is None or closer not in macro.words:
             return False
         return all(CLOSERS.get(other) != closer for other in macro.words)

@@ -15,6 +15,7 @@ MOST_FORMULA_TOKENS = 20_000
 """How many tokens macros may produce in one formula."""
 MOST_FILE_TOKENS = 2_000_000
 """How many tokens macros and their definitions may take in one file."""
+_MOST_ALIASES = 3
 
 _TYPESETTING = frozenset(
     f"\\{name}" for name in ("@", "csname", "expandafter", "mathpalette", "ooalign", "setbox")
@@ -57,6 +58,15 @@ class Macros:
         if _TYPESETTING.isdisjoint(macro.words):
             self.table[name] = macro
 
+    def meaning(self, name: str) -> Macro | None:
+        """The macro of this name, or the one for which it is just another name."""
+        macro = self.table.get(name)
+        for _ in range(_MOST_ALIASES):
+            if not macro or macro.parameters or macro.primitive or len(macro.body) != 1:
+                break
+            macro = self.table.get(macro.body[0].text, macro)
+        return macro
+
     def spend(self, tokens: int) -> None:
         self._allowance -= tokens
         if self._allowance < 0:
@@ -80,15 +90,14 @@ class Macros:
             elif token.text in macro.words:
                 raise MacroError(f"{token.text} is defined in terms of itself")
             else:
-                replacement = self.apply(token, stream)
+                replacement = self.apply(macro, token, stream)
             stream.push(replacement)
             produced += len(replacement) + 1
             if produced > MOST_FORMULA_TOKENS:
                 raise MacroError(f"{token.text} expands to over {MOST_FORMULA_TOKENS:,} tokens")
 
-    def apply(self, use: Token, stream: Stream) -> tuple[Token, ...]:
+    def apply(self, macro: Macro, use: Token, stream: Stream) -> tuple[Token, ...]:
         """One level of expansion. Arguments keep their places in the source."""
-        macro = self.table[use.text]
         stream.end = use.end
         arguments = [_argument(parameter, stream) for parameter in macro.parameters]
         start, end = use.start, stream.end

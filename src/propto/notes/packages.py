@@ -45,8 +45,10 @@ def usual() -> dict[str, Macro]:
         "\\mathchoice": macro_of("#1", (_ONE,) * 4),
         "\\widebar": macro_of(r"\overline{#1}"),
         **dict.fromkeys(("\\indep", "\\independent"), macro_of(r"\perp")),
-        **dict.fromkeys(("\\require", "\\sout"), macro_of("", (_ONE,))),
-        "\\fragment": macro_of("#2"),
+        **dict.fromkeys(("\\require", "\\sout", "\\tikzmark"), macro_of("", (_ONE,))),
+        **dict.fromkeys(("\\fragment", "\\tikzmarknode"), macro_of("#2")),
+        **dict.fromkeys(("\\adjustbox", "\\raisebox", "\\scalebox"), macro_of("#2")),
+        "\\resizebox": macro_of("#3"),
     }
     return {name: replace(macro, presumed=True) for name, macro in macros.items()}
 

@@ -17,6 +17,8 @@ from propto.notes.tokens import lex
 MOST_FORMULAS = 50_000
 
 _WITH_ARGUMENT = ("\\begin{alignat}", "\\begin{IEEEeqnarray}", "\\begin{empheq}")
+_MATH_ANYWHERE = frozenset(("\\ensuremath", "\\boldmath"))
+"""A macro with one of these is a formula as a whole, in prose too."""
 _ARGUMENT = re.compile(r"\s*(\[[^\]]*\])?\{[^{}]*\}")
 SHARED_RULES = {
     "definition": DEFINITION,
@@ -157,14 +159,14 @@ class Scanner(ABC):
         """An author's macro may stand for words, for a formula, or for the opening of one."""
         stream = Stream(lex(self.text, match.start(), min(match.end() + LONGEST_FORMULA, self.end)))
         use = stream.take()
-        macro = self.macros.table.get(use.text)
+        macro = self.macros.meaning(use.text)
         if macro is None or macro.primitive:
             return self.kept(match)
-        is_math = "\\ensuremath" in macro.words or not CLOSERS.keys().isdisjoint(macro.words)
+        is_math = any(word in CLOSERS or word == "\\ensuremath" for word in macro.words)
         if not is_math and any(word[0] == "#" for word in macro.words):
             return self.kept(match)  # It wraps text, which is scanned where it stands.
         try:
-            tokens = self.macros.apply(use, stream)
+            tokens = self.macros.apply(macro, use, stream)
         except MacroError:
             return self.kept(match)
         finally:
@@ -177,16 +179,18 @@ class Scanner(ABC):
 
     def opened_by_macro(self, tokens: Sequence[Token], span: Span) -> int:
         own = [token.text if token.from_macro else "" for token in tokens]
-        opener = next((word for word in own if word in CLOSERS), None)
-        if opener is None or own[0] == "\\ensuremath":
+        first = next((k for k, word in enumerate(own) if word in CLOSERS), len(own))
+        if first == len(own) or not _MATH_ANYWHERE.isdisjoint(own[:first]):
             return self.expanded([x for x in tokens if x.text != "\\ensuremath"], span, False)
-        first = own.index(opener) + 1
-        if CLOSERS[opener] not in own[first:]:
-            return self.delimited(span.start, span.end, opener, CLOSERS[opener], tokens[first:])
-        last = own.index(CLOSERS[opener], first)
+        opener, closer = own[first], CLOSERS[own[first]]
+        doubled = own[first : first + 2] == ["$", "$"]
+        first += 1 + doubled
+        if closer not in own[first:]:
+            return self.delimited(span.start, span.end, opener, closer, tokens[first:])
+        last = own.index(closer, first)
         if after := next((x for x in tokens[last:] if not x.from_macro), None):
             return after.start  # The formula is a bullet or a sign before the author's text.
-        return self.expanded(tokens[first:last], span, opener not in ("$", "\\("))
+        return self.expanded(tokens[first:last], span, doubled or opener not in ("$", "\\("))
 
     def delimited(
         self, start: int, content: int, opener: str, closer: str, before: Iterable[Token] = ()

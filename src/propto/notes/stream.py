@@ -53,6 +53,9 @@ class Stream:
             found.append(token)
         return tuple(found)
 
+    def rest(self) -> tuple[Token, ...]:
+        return tuple(self.take() for _ in iter(self.peek, ""))
+
     def argument(self) -> tuple[Token, ...]:
         return self.until("}") if self.skip("{") else (self.take(),)
 
