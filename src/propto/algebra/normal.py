@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from fractions import Fraction
 from functools import reduce
 
 from propto.algebra import rules
@@ -117,11 +118,25 @@ class Normaliser:
         """Put back in one bracket the terms that there is no reason to multiply out."""
         if len(form) < 2:
             return form
+        form = self._with_one_slope(form)
         opened = list(map(self._stays_apart, form))
         closed = tuple(term for term, is_open in zip(form, opened, strict=True) if not is_open)
         if len(closed) < 2:
             return form
         return (atom(as_node(closed)), *(x for x, o in zip(form, opened, strict=True) if o))
+
+    def _with_one_slope(self, form: Form) -> Form:
+        """μ − φμ as (1 − φ)μ, so that its square has (1 − φ)² in it."""
+        if not self.multiplies_out or len(self._symbols or ()) != 1:
+            return form
+        (x,) = self._symbols or ()
+        linear = [term for term in form if Power(x) in term.powers and not term.chain + term.ranges]
+        slopes = tuple(replace(t, powers=tuple(y for y in t.powers if y.base != x)) for t in linear)
+        if len(linear) < 2 or any(map(self.opens, slopes)):
+            return form
+        sign = -1 if slopes[0].coefficient < 0 else 1
+        whole = Term(Fraction(sign), (Power(as_node(scale(slopes, sign))), Power(x)))
+        return (whole, *(term for term in form if term not in linear))
 
     def _stays_apart(self, term: Term) -> bool:
         if self.multiplies_out:

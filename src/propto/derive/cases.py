@@ -58,11 +58,13 @@ def _case(body: Expr, symbols: Collection[Symbol], depth: int) -> Form:
 
 
 def _switches(body: Expr, symbols: Collection[Symbol]) -> Iterator[Expr]:
-    for part in (x for x in walk(body) if not x.free_symbols.isdisjoint(symbols)):
+    for part in walk(body) if not body.free_symbols.isdisjoint(symbols) else ():
         if isinstance(part, n.Where) and is_binary(part.condition):
             # x_{t-1} stays whole, except for the sake of x_0.
             if not is_shorthand(part) or not part.then.free_symbols.isdisjoint(symbols):
                 yield part.condition
+        elif part.free_symbols.isdisjoint(symbols):
+            continue
         elif is_log(part) or (isinstance(part, n.Pow) and is_binary(part.exponent)):
             yield from _binary_parts(part, symbols)
         elif isinstance(part, n.Add) and not any(map(is_log, walk(part))):

@@ -21,7 +21,7 @@ from propto.derive.densities import (
     product_of,
 )
 from propto.derive.matching import must_be_positive
-from propto.derive.members import Member
+from propto.derive.members import Member, hides_member
 from propto.derive.naming import Namer, model_namer
 from propto.derive.nonstandard import Excuse, excuse
 from propto.derive.results import (
@@ -40,7 +40,7 @@ from propto.derive.verification import verified
 from propto.expr.build import add_all, exp
 from propto.expr.names import python_name
 from propto.expr.nodes import Domain, Expr, Symbol
-from propto.families.table import NORMAL
+from propto.families.table import MATRIX_NORMAL, NORMAL
 from propto.model.model import Model, Variable
 
 Line = tuple[Expr, str]
@@ -48,10 +48,13 @@ Line = tuple[Expr, str]
 
 
 def full_conditionals(
-    model: Model, verify: bool = True, whole_chains: bool = True
+    model: Model, verify: bool = True, blocks: bool = True
 ) -> tuple[Conditional, ...]:
-    """With `whole_chains`, normal x_t that follow x_{t-1} get one joint law, and not one each."""
-    return with_symbolic_sizes(_conditionals, model, model.unknowns, verify, None, whole_chains)
+    """Normal members that meet in a term get one joint law.
+
+    Without `blocks` they do so only if they meet as a vector, as in Xβ; x_t and x_{t-1} do not.
+    """
+    return with_symbolic_sizes(_conditionals, model, model.unknowns, verify, None, blocks)
 
 
 def full_conditional(
@@ -66,14 +69,16 @@ def _conditionals(
     variables: tuple[Variable, ...],
     verify: bool,
     names: Mapping[str, str] | None,
-    whole_chains: bool,
+    blocks: bool,
 ) -> tuple[Conditional, ...]:
     namer = model_namer(model, names)
     found = []
     for variable in variables:
-        chained = any(variable.symbol in x.free_symbols for x in variable.law.parameters)
+        summed = any(
+            hides_member(x, variable.symbol) for y in model.variables for x in y.law.parameters
+        )
         try:
-            conditional = _conditional(model, variable, namer, whole_chains or not chained)
+            conditional = _conditional(model, variable, namer, blocks or summed)
             if verify:
                 verified(conditional.derivation)
         except (DerivationError, TooLarge) as error:
@@ -130,6 +135,8 @@ def _lines(x: Symbol, parts: list[Form], solution: Solution) -> list[Line]:
     if found is None or law is None or solution.shift is not None:
         kernel = combine(term for part in parts for term in part)
         lines.append((as_product(kernel), "collect terms"))
+        if law and law.family is MATRIX_NORMAL:
+            lines.append((kernel_of(law, x), "complete the square"))
     elif found.is_normal and found.family.variate.domain is Domain.REAL:
         lines.append((expanded_square(*found.square, x), "expand and collect"))
         lines.append((kernel_of(NORMAL(*law.parameters[:2]), x), "complete the square"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from itertools import takewhile
 
 from propto.algebra.kernels import as_product, flat_product, involving, log_terms
@@ -34,6 +35,22 @@ def density(left: Sequence[Expr], given: Sequence[Expr], value: Expr) -> Named:
 def is_density(node: Named) -> bool:
     """Whether the name is that of a density, a likelihood or a moment, and so needs no defining."""
     return node.name.endswith((")", "]"))
+
+
+def names_shown(nodes: Iterable[Expr]) -> list[Named]:
+    """The intermediates that a reader meets, each after those that it uses."""
+    found: dict[Named, None] = {}
+
+    @cache
+    def visit(node: Expr) -> None:
+        if not (isinstance(node, Named) and is_density(node)):
+            for child in node.children:
+                visit(child)
+            found.update({node: None} if isinstance(node, Named) else {})
+
+    for node in nodes:
+        visit(node)
+    return list(found)
 
 
 def same_definition(one: Named, other: Named) -> bool:

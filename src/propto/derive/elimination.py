@@ -20,7 +20,7 @@ from propto.expr.build import sum_over
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute, walk
 from propto.families.family import Law
-from propto.families.table import NORMAL
+from propto.families.table import MATRIX_NORMAL, NORMAL
 from propto.model.model import Variable
 
 
@@ -53,10 +53,11 @@ def eliminate(
         return None
     solution = solve(kernel, member, support, namer, labels)
     law, x = solution.law, member.stand_in
-    if law is None or solution.found is None:
+    if law is None or not (solution.found or law.family is MATRIX_NORMAL):
         return None
-    named = (y for y in walk(*law.parameters[1:2]) if isinstance(y, n.Named))
-    if law.family is NORMAL and any(y.free_symbols & {*later} for y in named):
+    normal = law.family in (NORMAL, MATRIX_NORMAL)
+    named = (y for y in walk(*law.parameters[1:]) if isinstance(y, n.Named))
+    if normal and any(y.free_symbols & {*later} for y in named):
         return None  # the log determinant of such a precision is no family's statistic
     inner = replace(symbol, domain=support.domain)
     moved = (
@@ -65,7 +66,7 @@ def eliminate(
         else log_kernel
     )
     constant = as_node(free_of(Normaliser({inner}).form(moved), {inner}))
-    if law.family is NORMAL and law.parameters[0].free_symbols.isdisjoint(later):
+    if normal and law.parameters[0].free_symbols.isdisjoint(later):
         # The kernel's value at the mean is a sum of squares, in which nothing cancels.
         mean = law.parameters[0]
         rest, own = _put(log_kernel, member, mean), law.log_density(mean)

@@ -56,11 +56,16 @@ class Match(NamedTuple):
             return self.family(*namer.normal(*self.square, x, indices, like), *self.limits)
         named = (
             namer.parameter(word, value, x, indices)
-            if namer.label or word in namer.wishes
+            if namer.label or word in namer.wishes or _is_long_matrix(value)
             else value
             for word, value in zip(self.family.parameters, self.parameters, strict=False)
         )
         return self.family(*named, *self.limits)
+
+
+def _is_long_matrix(value: Expr) -> bool:
+    inside = value.operand if isinstance(value, n.Inverse) else value
+    return value.shape.cols != n.ONE and isinstance(inside, n.Add)
 
 
 def match(kernel: Form, x: Symbol, support: Support, prior: Family | None = None) -> Match | None:

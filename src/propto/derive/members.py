@@ -12,7 +12,7 @@ from propto.algebra.terms import Form, Term, opened_in, replace_part, summed
 from propto.expr import nodes as n
 from propto.expr.build import add_all, multiply_all
 from propto.expr.nodes import ONE, Expr, Symbol
-from propto.expr.traverse import fresh, map_children, substitute, walk
+from propto.expr.traverse import fresh, map_children, substitute, transform, walk
 from propto.model.model import Variable
 
 _MOST_MEMBERS = 4
@@ -63,9 +63,9 @@ class Member:
         """The terms that hold the member, in the stand-in."""
         symbol, x = self.variable.symbol, self.stand_in
         if self.stacked:
-            local = replace_members(
-                opened_in(log_density, symbol), symbol, lambda at: n.Element(x, at[0])
-            )
+            opened = opened_in(log_density, symbol)
+            entries = replace_members(opened, symbol, lambda at: n.Element(x, at[0]))
+            local = transform(entries, self._as_diagonal)
         elif not symbol.plates:
             local = substitute(log_density, {symbol: x})
         else:
@@ -77,15 +77,27 @@ class Member:
             local = substitute(add_all(parts), {narrowed: symbol})
         return involving(log_terms(local, {x}), {x})
 
+    def _as_diagonal(self, node: Expr) -> Expr | None:
+        """(c_1 x_1, …, c_p x_p)ᵀ is diag(c) x."""
+        x = self.stand_in
+        if not (
+            isinstance(node, n.Stack) and isinstance(node.body, n.Mul) and node.shape == x.shape
+        ):
+            return None
+        weights = [y for y in node.body.factors if y != n.Element(x, node.variable)]
+        if len(weights) + 1 != len(node.body.factors) or any(x in y.free_symbols for y in weights):
+            return None
+        return n.Diag(replace(node, body=multiply_all(weights))) * x
+
     def _isolate(self, term: Term, symbol: Symbol) -> Iterator[Expr]:
         """Σ_i f(θ_{e_i}) leaves Σ_i 1(e_i = k) f(θ_k); with two members, each may be θ_k or not."""
         pieces = (term,)
-        if _hides_member(term.summand, symbol):
+        if hides_member(term.summand, symbol):
             pieces = involving(Normaliser({symbol}).form(term.node), {symbol})  # type: ignore[assignment]
         for piece in pieces:
             piece = piece.apart_from(*self.indices)
             body, members = piece.summand, occurrences(symbol, piece.summand)
-            if _hides_member(body, symbol) or len(members) > _MOST_MEMBERS:
+            if hides_member(body, symbol) or len(members) > _MOST_MEMBERS:
                 cases = [replace_members(body, symbol, lambda at: self._either(symbol, at))]
             else:
                 choices = list(product((True, False), repeat=len(members)))[:-1]
@@ -113,7 +125,7 @@ def occurrences(symbol: Symbol, *nodes: Expr) -> list[n.Indexed]:
     return [x for x in walk(*nodes) if isinstance(x, n.Indexed) and x.base == symbol]
 
 
-def _hides_member(node: Expr, symbol: Symbol) -> bool:
+def hides_member(node: Expr, symbol: Symbol) -> bool:
     """Whether a member's index is bound inside the expression."""
     return any(
         isinstance(part, n.Binder)

@@ -69,6 +69,7 @@ class Namer:
                     stem = stem[: where[0]] + stem[where[1] :]
                 yield subscripted(stem, [self.label])
         letter, mark = _LETTERS.get(word, word[0]), spell(owner.name.lstrip("#"))
+        letter = "S" if word == "scale" and not owner.is_scalar else letter
         if word in ("weight", "variance"):
             yield letter
         if self.label and self.lone:

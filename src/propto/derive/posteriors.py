@@ -33,7 +33,7 @@ from propto.expr import nodes as n
 from propto.expr.build import add_all, exp
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute
-from propto.families.table import NORMAL
+from propto.families.table import MATRIX_NORMAL, NORMAL
 from propto.model.model import Model, Variable
 
 MOST_BLOCKS = 4
@@ -155,10 +155,10 @@ def _derivation(model: Model, done: Sequence[Elimination], factors: list[Variabl
         if found and step.law.family is NORMAL:
             square = over_members(variable, expanded_square(*found.square, variable.element))
             lines.append((flat_product([*settled, rest(step.constant), square]), "expand"))
-        if lines[-1][1] == _NAMING and step.law.family is not NORMAL:
+        move = "complete the square" if step.law.family in (NORMAL, MATRIX_NORMAL) else _NAMING
+        if lines[-1][1] == move == _NAMING:
             lines.pop()
         settled.append(over_members(variable, kernel_of(step.law, variable.element, later)))
-        move = "complete the square" if step.law.family is NORMAL else _NAMING
         lines.append((flat_product([*settled, rest(step.remainder)]), move))
     statements = tuple(
         Statement(x.element, (*(y for y in unknowns if y in x.parents), *_data(model)), x.law)

@@ -94,7 +94,7 @@ class _Writer:
             return None
         free = [x for x in walk(node) if _is_index(x) and x in node.free_symbols]
         slots = {x: Symbol(f"#{at}", Domain.INDEX) for at, x in enumerate(free)}
-        kind = key(substitute(node, slots))  # type: ignore[arg-type]
+        kind = key(substitute(node, slots))
         if not free or (kind not in self._counts and not self.letters):
             return None
         if kind not in self._counts:

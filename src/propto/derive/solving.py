@@ -8,7 +8,7 @@ from typing import NamedTuple
 from propto.algebra.kernels import as_product, flat_product, involving, log_terms
 from propto.algebra.normal import TooLarge
 from propto.algebra.present import simplify
-from propto.algebra.terms import Form, as_node, combine
+from propto.algebra.terms import Form, as_node, combine, replace_part
 from propto.derive.compounds import compound_law
 from propto.derive.matching import Match, match
 from propto.derive.members import Member
@@ -19,7 +19,7 @@ from propto.expr.build import index, log
 from propto.expr.nodes import ONE, ZERO, Domain, Expr, Symbol
 from propto.expr.traverse import fresh, substitute, transform, walk
 from propto.families.family import Law
-from propto.families.table import BERNOULLI, CATEGORICAL
+from propto.families.table import BERNOULLI, CATEGORICAL, MATRIX_NORMAL
 from propto.model.model import Variable
 
 
@@ -59,7 +59,8 @@ def solve(
         if found := match(kernel, x, support, prior.family):
             return Solution(found.law(namer, x, (*labels, *member.indices), prior), found)
         if law := compound_law(kernel, x, support):
-            return Solution(law)
+            named = law.family is MATRIX_NORMAL
+            return Solution(_with_names(law, member, namer) if named else law)
         if support.lower is not None and support.upper is None:
             domain = Domain.COUNT if x.domain.discrete else Domain.POSITIVE
             excess = replace(x, domain=domain)
@@ -72,6 +73,17 @@ def solve(
     except TooLarge:
         pass
     return Solution()
+
+
+def _with_names(law: Law, member: Member, namer: Namer) -> Law:
+    """A matrix normal law, with its precision and its mean named."""
+    parameters, x = law.parameters, member.stand_in
+    for spread in parameters[1:]:
+        if isinstance(spread, n.Inverse) and isinstance(spread.operand, n.Add):
+            named = n.Inverse(namer.name("precision", spread.operand, x, member.indices))
+            parameters = tuple(replace_part(y, spread, named) for y in parameters)
+    like = member.variable.law.parameters[:1]
+    return law.family(namer.name("mean", parameters[0], x, member.indices, like), *parameters[1:])
 
 
 def finite_law(kernel: Form, member: Member, support: Support, namer: Namer) -> Law:

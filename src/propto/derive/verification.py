@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from propto.derive.densities import is_density, same_definition
+from propto.derive.densities import names_shown, same_definition
 from propto.derive.members import replace_members
 from propto.derive.results import Derivation, DerivationError, Statement, Step
 from propto.derive.supports import Support
@@ -13,7 +13,7 @@ from propto.expr import nodes as n
 from propto.expr.build import exp, log, multiply_all, sum_over
 from propto.expr.latex import latex
 from propto.expr.nodes import Expr, Symbol
-from propto.expr.traverse import substitute, transform, walk
+from propto.expr.traverse import substitute, transform
 from propto.model.model import Bound
 from propto.verify.compare import Comparison, Trial
 
@@ -48,7 +48,7 @@ def verified(derivation: Derivation) -> Derivation:
 def _check_names(lines: Iterable[Expr]) -> None:
     """The numbers see a name's body but a reader sees only the name, so it must have one body."""
     first: dict[str, n.Named] = {}
-    for node in (x for x in walk(*lines) if isinstance(x, n.Named) and not is_density(x)):
+    for node in names_shown(lines):
         if not same_definition(first.setdefault(node.name, node), node):
             raise DerivationError(f"{latex(node)} stands for two different formulas")
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from propto.derive.conditionals import full_conditionals
+from propto.derive.densities import without_padding
 from propto.derive.marginals import predictive
 from propto.derive.naming import model_namer
 from propto.derive.posteriors import Posterior, exact_posterior
@@ -56,7 +57,7 @@ def describe(model: Model) -> Document:
 
 
 def _in_reading_order(model: Model) -> list[Conditional]:
-    found = {x.variable.symbol: x for x in full_conditionals(model, whole_chains=False)}
+    found = {x.variable.symbol: x for x in full_conditionals(model, blocks=False)}
     return [found[x.symbol] for x in reading_order(model) if x.symbol in found]
 
 
@@ -94,16 +95,21 @@ def _closed_forms(model: Model, posterior: Posterior) -> list[tuple[str, tuple[D
 def _replicates(model: Model) -> list[Variable]:
     """A new draw of each observed variable that has no children, from the law of one member."""
     taken, found = model_namer(model).taken, []
-    for variable in model.variables:
+    for variable in (without_padding(model, x).variable for x in model.variables):
         name = accented(r"\tilde", variable.symbol.name)
         fresh = python_name(name) not in taken and not model.children(variable.symbol)
-        if variable.symbol in model.observed and fresh:
+        if variable.symbol in model.observed and fresh and _can_be_drawn_again(variable):
             used = {x for value in variable.law.parameters for x in value.free_symbols}
             indices = tuple(i for i in variable.indices if i in used)
             plates = tuple(variable.symbol.plates[variable.indices.index(i)] for i in indices)
             symbol = replace(variable.symbol, name=name, plates=plates)
             found.append(Variable(symbol, variable.law, indices))
     return found
+
+
+def _can_be_drawn_again(variable: Variable) -> bool:
+    """A chain, or a density that is written out, uses the variable's own values."""
+    return all(variable.symbol not in x.free_symbols for x in variable.law.parameters)
 
 
 def summary(model: Model) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def _sentences(text: str, prose: Callable[[str], str], formula: Callable[[str], 
 
 def _lines(display: Display, room: float) -> Iterator[tuple[str, str, str]]:
     """The two columns of each line, and on a relation's last line its reason."""
-    widest = _WIDEST_LEFT * room
+    widest = min(_WIDEST_LEFT * room, room - max(width(row.left) for row in display.rows))
     narrow = [width(row.left) for row in display.rows if width(row.left) <= widest]
     room -= max(narrow, default=0) + 2
     for left, relation, right, reason, tail in display.rows:
@@ -65,7 +65,7 @@ def to_latex(document: Document) -> str:
             continue
         text = _sentences(block.text, _latex_prose, "${}$".format)
         if isinstance(block, Heading):
-            parts.append(f"\n\\bigskip\\noindent\\textbf{{{text}}}\\par\\nopagebreak\n")
+            parts.append(f"\n\\bigskip\\noindent\\textbf{{{text}}}\\nopagebreak")
         else:
             parts.append("\n" * (not text[:1].islower()) + text)
     return re.sub("\n{3,}", "\n\n", "\n".join(parts)).strip() + "\n"

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from propto.algebra.kernels import as_product, log_terms
-from propto.derive.densities import is_density, same_definition
+from propto.derive.densities import names_shown, same_definition
 from propto.derive.results import Condition, Derivation, Statement
 from propto.derive.shorthand import by_name
 from propto.emit.document import Block, Display, Paragraph, Row
+from propto.emit.lines import width
 from propto.expr import nodes as n
 from propto.expr.build import log
 from propto.expr.latex import latex
@@ -21,6 +22,8 @@ from propto.families.table import CATEGORICAL, NORMAL, STUDENT_T
 from propto.model.model import Model, Variable
 from propto.model.statements import ModelRow, event_latex, family_words, model_rows, reading_order
 
+_SHORT = 14
+"""The width, in letters, of a left side that can share its line."""
 _RELATIONS = {"=": "=", "∝": r"\propto"}
 _SCALARS = {Domain.POSITIVE: "positive", Domain.UNIT: "between 0 and 1"}
 _MATRICES = {
@@ -57,7 +60,8 @@ class Writer:
     def show(self, rows: Iterable[Row]) -> None:
         """One short relation joins the display before it, if that has only such."""
         shown, last = tuple(rows), self.blocks[-1] if self.blocks else None
-        if len(shown) == 1 and isinstance(last, Display) and self._is_open(last):
+        short = len(shown) == 1 and width(shown[0].left) < _SHORT
+        if short and isinstance(last, Display) and self._is_open(last):
             self.blocks[-1] = Display(last.rows + shown)
         elif shown:
             self.say("Next," * isinstance(last, Display))
@@ -67,7 +71,7 @@ class Writer:
         """A display after "where" or "so that" ends its sentence."""
         before = self.blocks[-2] if len(self.blocks) > 1 else None
         continues = isinstance(before, Paragraph) and before.text[0].islower()
-        return not continues and all(row.left for row in display.rows)
+        return not continues and all(0 < width(row.left) < _SHORT for row in display.rows)
 
     def model(self, model: Model, variables: Sequence[Variable] | None = None) -> None:
         """The statements, with the shapes and conventions that they rely on."""
@@ -110,21 +114,12 @@ class Writer:
 
     def define(self, nodes: Iterable[Expr], opening: str = "where") -> None:
         """The names that are new, each after those that it uses."""
-        rows = []
-
-        def visit(node: Expr) -> None:
-            if isinstance(node, Named) and is_density(node):
-                return
-            for child in node.children:
-                visit(child)
-            if isinstance(node, Named):
-                known = self._defined.get(node.name)
-                if known is None or not _reads_alike(known, node):
-                    self._defined[node.name] = node
-                    rows.append(Row(latex(node), "=", node.body))
-
-        for node in (nodes := list(nodes)):
-            visit(node)
+        rows, nodes = [], list(nodes)
+        for node in names_shown(nodes):
+            known = self._defined.get(node.name)
+            if known is None or not _reads_alike(known, node):
+                self._defined[node.name] = node
+                rows.append(Row(latex(node), "=", node.body))
         self.say(opening * bool(rows))
         self.show(rows)
         self.say(self._shapes(nodes) if not opening else "")

@@ -317,6 +317,9 @@ def _maximum(node: n.Maximum) -> Printed:
 
 
 def _stack(node: n.Stack) -> Printed:
+    if isinstance(node.body, n.Stack) and isinstance(node.body.body, n.Indexed):
+        size = rf"{latex(node.size)} \times {latex(node.body.size)}"
+        return _atom(bracket(latex(node.body.body), "[", "]") + script("_", size))
     first, last = (latex(substitute(node.body, {node.variable: x})) for x in (n.ONE, node.size))
     return _factor(bracket(rf"{first}, \dots, {last}") + r"^\top")
 

@@ -34,6 +34,8 @@ def law_parts(law: Law) -> tuple[str, tuple[Expr, ...]]:
     """The law's name, and what goes in the brackets after it."""
     spelling, parameters = law.family.spellings[0], law.parameters
     name = _NAMES.get(spelling, rf"\mathrm{{{spelling}}}")
+    if len(parameters) == 1 and isinstance(parameters[0], n.Blocks):
+        return name, parameters[0].blocks
     if spelling == "t":
         return name + script("_", latex(parameters[0])), parameters[1:]
     return name, parameters
@@ -97,7 +99,7 @@ def cases_of(model: Model, variable: Variable) -> list[Case]:
         for side in ("then", "otherwise")
     )
     fixed = all(x.domain is n.Domain.SIZE for y in switched for x in y.otherwise.free_symbols)
-    ranged = Case(on, test).is_range
+    ranged = Case(on, test).is_range or test.free_symbols <= {*variable.indices}
     if fixed and ranged and variable.symbol in model.observed and not random_parents(model, off):
         known = test.free_symbols.isdisjoint(x.symbol for x in model.unknowns)
         return [Case(on, test)] if known else [Case(variable)]
@@ -118,7 +120,7 @@ def range_latex(case: Case) -> str:
 
 
 def reading_order(model: Model) -> list[Variable]:
-    """As in the notes; within a line, the data first and then each parent as it is used."""
+    """As in the notes; within a line, from the data up to each parent as it is used, or back."""
     placed: list[Variable] = []
     used: list[Expr] = []
     waiting = [*model.variables]
@@ -128,7 +130,8 @@ def reading_order(model: Model) -> list[Variable]:
         waiting.remove(first)
         placed.append(first)
         used += walk(*first.law.parameters)
-    return sorted(placed, key=lambda x: x.line or 0)
+    data_last = (placed[0].line or 0) > min(x.line or 0 for x in placed) if placed else False
+    return sorted(placed[::-1] if data_last else placed, key=lambda x: x.line or 0)
 
 
 def _urgency(model: Model, symbol: Symbol, used: list[Expr]) -> tuple[bool, int]:

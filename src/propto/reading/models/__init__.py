@@ -13,7 +13,6 @@ from dataclasses import replace
 
 from propto.expr.names import python_name
 from propto.expr.nodes import Expr, Stack, Symbol
-from propto.expr.spelling import spell
 from propto.expr.traverse import substitute, walk
 from propto.families.table import NORMAL
 from propto.model.model import Model, ModelError, Variable
@@ -24,7 +23,16 @@ from propto.reading.conventions import Form, forms_of, spelling_of
 from propto.reading.declarations import Declaration, Ledger, placed
 from propto.reading.definitions import Definition, definitions_in, linked
 from propto.reading.lowering import Lowering
-from propto.reading.models import cases, equations, priors, ranges, refusals
+from propto.reading.models import (
+    cases,
+    equations,
+    members,
+    priors,
+    ranges,
+    refusals,
+    subjects,
+    truncations,
+)
 from propto.reading.models.letters import settle_indices
 from propto.reading.models.rows import Draft, Row, line_of
 from propto.reading.scopes import Reading, Scope
@@ -32,10 +40,16 @@ from propto.reading.terms import Subject, is_density, names_in, stem
 from propto.reading.variables import scope_model
 
 _IDIOMS = (
-    priors.samples,
-    priors.listed_probabilities,
+    members.forward_steps,
+    subjects.products,
+    subjects.lists,
+    subjects.differences,
+    subjects.chi_squared_ratios,
+    priors.probability_vectors,
     priors.unbounded_uniforms,
     priors.jacobians,
+    truncations.constraints,
+    truncations.half_laws,
     equations.probabilities,
     equations.vector_entries,
     equations.error_terms,
@@ -43,8 +57,12 @@ _IDIOMS = (
     cases.labels,
     cases.mixtures,
     cases.numbered_members,
+    members.numbered_laws,
+    members.separate_ranges,
     cases.pieces,
+    members.ranges_from_zero,
     ranges.initial_states,
+    equations.distant_definitions,
 )
 
 
@@ -59,15 +77,17 @@ def read_model(source: str | Document, observed: Iterable[str] = ()) -> Model:
     scope = _first_scope(draft)
     lowering = Lowering(scope, draft.reading.ledger.declarations[0].chain.position)
     lowered = _variables(lowering)
-    variables = [ranges.started(draft, x) for x in _with_whole_matrices(lowered)]
+    variables = [truncations.truncated(draft, lowering, x) for x in _with_whole_matrices(lowered)]
+    variables = [ranges.confined(draft, lowering, x) for x in variables]
     for span in ragged:
         variables = [ranges.padded(draft, x, span) for x in variables]
     model = Model(tuple(variables))
     refusals.refuse_loose_ends(model)
     refusals.refuse_impossible_parameters(model)
+    model = replace(model, observed=_observed(model, wanted))
     refusals.refuse_unused_definitions(scope, model)
-    assumptions = dict.fromkeys((*_assumptions(lowering, model), *draft.assumptions))
-    return Model(tuple(variables), _observed(model, wanted), tuple(assumptions))
+    notes = (*_assumptions(lowering, model), *draft.assumptions, *_strays(model))
+    return replace(model, assumptions=tuple(dict.fromkeys(notes)))
 
 
 def _draft(source: str | Document, observed: list[str]) -> Draft:
@@ -130,14 +150,14 @@ def _conventions(draft: Draft) -> dict[str, Form]:
     laws = [x.right for x in draft.rows if x.is_law]
     normals = [x for x in laws if any(form.family is NORMAL for form in forms_of(x))]
     spreads = [x[-1] for x in normals if names_in(x[-1])]
-    if not spreads or any(x.kind != "symbol" for x in spreads):
+    priors = {
+        stem(x.value): row.families if (row := draft.law_of(x.value)) else set() for x in spreads
+    }
+    if any(x.kind != "symbol" for x in spreads):
         return {}
-    letters = {stem(x.value) for x in spreads}
-    priors = [row.right for x in spreads if (row := draft.law_of(x.value))]
-    gammas = any(form.family.name == "Gamma" for x in priors for form in forms_of(x))
-    if "\\sigma" in letters:
+    if "InverseGamma" not in priors.get("\\sigma", {"InverseGamma"}):
         convention = "mean, standard deviation"
-    elif gammas and letters <= {"\\tau", "\\lambda", "\\phi", "\\kappa"}:
+    elif any("Gamma" in priors.get(x, ()) for x in ("\\tau", "\\lambda", "\\phi", "\\kappa")):
         convention = "mean, precision"
     else:
         return {}
@@ -192,6 +212,19 @@ def _assumptions(lowering: Lowering, model: Model) -> Iterator[str]:
         if origin and origin.kind == "assumption":
             words = (_as_text(x) for x in origin.text.split())
             yield re.sub("^[a-z]", lambda x: x[0].upper(), " ".join(words)) + "."
+
+
+def _strays(model: Model) -> Iterator[str]:
+    """An unknown that nothing links to the data usually shows a misspelling."""
+    linked = set(model.observed)
+    families = [
+        {x.symbol, *(y.symbol for y in model.variables if y.symbol in x.parents)}
+        for x in model.variables
+    ]
+    while more := [x for x in families if x & linked and x - linked]:
+        linked.update(*more)
+    for variable in (x for x in model.variables if linked and x.symbol not in linked):
+        yield f"Nothing links ${variable.symbol.name}$ to the data."
 
 
 def _as_text(word: str) -> str:

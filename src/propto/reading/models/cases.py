@@ -9,12 +9,13 @@ from fractions import Fraction
 from propto.notes.syntax import NONE, Node
 from propto.reading.conventions import forms_of
 from propto.reading.models.equations import vector_of
+from propto.reading.models.members import numbered
 from propto.reading.models.rows import (
-    DOTS,
     ONE,
     ZERO,
     Draft,
     Row,
+    Span,
     complement,
     law,
     node,
@@ -63,39 +64,21 @@ def _with_conditions(row: Row) -> Row:
 
 def numbered_members(draft: Draft) -> None:
     """μ_{z_i} is one of the variables μ_1 and μ_2; or of μ_0 and μ_1, if z_i is 0 or 1."""
-    switched: set[str] = set()
 
     def change(part: Node) -> Node | None:
         if part.kind != "symbol" or len(part.children) != 1 or not draft.law_of(part[0].value):
             return None
         values = [x for x in "123456789" if draft.law_of(f"{part.value}_{x}")]
-        if _is_binary(draft, part[0]):
-            switched.add(part.value)
-            values = ["1", "0"]
+        values = ["1", "0"] if _is_binary(draft, part[0]) else values
         tests = [relation(part[0], "=", Node("number", x)) for x in values]
-        return _cases([_at(part, x) for x in values], tests) if len(values) > 1 else None
+        return _cases([numbered(part, x) for x in values], tests) if len(values) > 1 else None
 
     draft.rewrite(change)
-    for row in [x for x in draft.rows if x.is_law and len(x.symbols) == 1]:
-        symbol = row.symbols[0]
-        if symbol.value in switched and len(symbol.children) == 1:
-            draft.swap(row, *(_for_value(row, symbol[0], value) for value in "01"))
-
-
-def _at(symbol: Node, value: str) -> Node:
-    return symbol.become("symbol", f"{symbol.value}_{value}")
-
-
-def _for_value(row: Row, index: Node, value: str) -> Row:
-    def change(part: Node) -> Node | None:
-        return _at(part, value) if part.kind == "symbol" and part.children == (index,) else None
-
-    return row.saying(rewritten(row.left, change), "\\sim", rewritten(row.right, change))
 
 
 def _is_binary(draft: Draft, symbol: Node) -> bool:
     row = draft.law_of(symbol.value) if symbol.kind == "symbol" else None
-    return row is not None and any(x.family.name == "Bernoulli" for x in forms_of(row.right))
+    return row is not None and "Bernoulli" in row.families
 
 
 def pieces(draft: Draft) -> None:
@@ -182,10 +165,9 @@ def mixtures(draft: Draft) -> None:
             chosen = rewritten(
                 component.holding(NONE, *component.children[1:]), {tree[0]: label}.get
             )
-            weights = law("Categorical", vector_of(draft, weight))
-            span = node("tuple", tree[1], DOTS, tree[2])
+            weights = law("Categorical", vector_of(weight))
             rows = _labelled(draft, row, label, weights)
-            draft.swap(row, row.with_right(chosen), *rows, row.saying(tree[0], "=", span))
+            draft.swap(row, row.with_right(chosen), *rows, row.ranging(Span(*tree.children[:3])))
         elif tree.kind == "add" and len(tree.children) == 2:
             one, other = map(_component, tree.children)
             if one and other and _add_to_one(one[0], other[0]):

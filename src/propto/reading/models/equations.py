@@ -7,10 +7,19 @@ from collections.abc import Sequence
 from propto.families.family import JointFamily
 from propto.notes.syntax import NONE, Node
 from propto.reading.conventions import forms_of
-from propto.reading.models.rows import ONE, ZERO, Draft, Row, law, node, rewritten, shown
-from propto.reading.terms import factors_of, is_density, members, names_in, stem, subject_of
+from propto.reading.models.rows import ONE, TWO, ZERO, Draft, Row, law, node, rewritten, shown
+from propto.reading.terms import (
+    factors_of,
+    is_density,
+    members,
+    names_in,
+    stem,
+    subject_of,
+    symbols_in,
+)
 
 _ERRORS = ("\\epsilon", "\\varepsilon")
+_SYMMETRIC = ("Normal", "MatrixNormal", "StudentT", "Cauchy", "Laplace", "Logistic")
 _INVERSE_LINKS = {"logit": "logistic", "normal_quantile": "normal_cdf"}
 
 
@@ -31,15 +40,13 @@ def probabilities(draft: Draft) -> None:
                 row, row.saying(variable, "\\sim", law("Bernoulli", value), head[1].children)
             )
         elif value.kind == "symbol" and value.children[-1:] == (outcome,):
-            weights = law("Categorical", vector_of(draft, value))
+            weights = law("Categorical", vector_of(value))
             draft.swap(row, row.saying(variable, "\\sim", weights, head[1].children))
 
 
-def vector_of(draft: Draft, entry: Node, size: Node = NONE) -> Node:
+def vector_of(entry: Node) -> Node:
     """The vector w, from its entry w_k."""
-    listed = (x for row in draft.rows for x in row.left.walk() if x.kind == "array")
-    whole = next((x for x in listed if x.value == entry.value), None)
-    return whole or entry.holding(*entry.children[:-1])
+    return entry.holding(*entry.children[:-1])
 
 
 def thresholds(draft: Draft) -> None:
@@ -71,7 +78,7 @@ def error_terms(draft: Draft) -> None:
             noise, scale = _noise_in(draft, term, response)
             if noise and (needed or stem(noise.symbols[0].value) in _ERRORS):
                 mean = node("add", *([x for x in terms if x is not term] or [ZERO]))
-                shifted = _moved(noise.right, mean, scale)
+                shifted = moved(noise.right, mean, scale)
                 draft.swap(row, row.saying(row.left, "\\sim", shifted))
                 draft.rows.remove(noise)
                 break
@@ -84,28 +91,32 @@ def _noise_in(draft: Draft, term: Node, response: Node) -> tuple[Row | None, lis
     row = draft.law_of(error.value) if error.kind == "symbol" else None
     if not row or len(row.symbols) > 1 or set(error.children) != set(response.children):
         return None, []
-    forms = [x.convention for x in forms_of(row.right)]
     uses = sum(x.value == error.value for other in draft.rows for x in other.right.walk())
-    centred = any(x.value == "0" for x in row.right.children[2:][_location(forms) :][:1])
-    scalable = len(factors) == 1 or "mean, variance" in forms
-    return (row, list(factors[:-1])) if centred and scalable and uses == 1 else (None, [])
+    scalable = len(factors) == 1 or row.families == {"Normal"}
+    usable = centre_of(row.right).value == "0" and scalable and uses == 1
+    return (row, list(factors[:-1])) if usable else (None, [])
 
 
-def _location(conventions: Sequence[str]) -> int:
-    """Which argument is the centre; past the last if none is."""
-    words = conventions[0].split(", ") if conventions else []
-    symmetric = "lower" not in words
-    found = (at for at, word in enumerate(words) if word in ("mean", "location") and symmetric)
-    return next(found, len(words))
+def _location(stated: Node) -> int | None:
+    """Which child of a symmetric law is its centre."""
+    form = next(forms_of(stated), None)
+    words = form.convention.split(", ") if form and form.family.name in _SYMMETRIC else []
+    return next((at for at, word in enumerate(words, 2) if word in ("mean", "location")), None)
 
 
-def _moved(noise: Node, mean: Node, scale: list[Node]) -> Node:
-    arguments = list(noise.children[2:])
-    arguments[_location([x.convention for x in forms_of(noise)])] = mean
+def centre_of(stated: Node) -> Node:
+    at = _location(stated)
+    return stated[at] if at else NONE
+
+
+def moved(stated: Node, centre: Node, scale: Sequence[Node] = ()) -> Node:
+    """The law with another centre; a normal one may be scaled too."""
+    children = [NONE, *stated.children[1:]]
+    children[_location(stated) or 0] = centre
     if scale:
-        squares = [node("pow", x, Node("number", "2")) for x in scale]
-        arguments[1] = node("mul", *squares, *[arguments[1]] * (arguments[1] != ONE))
-    return noise.holding(NONE, noise[1], *arguments)
+        squares = [node("pow", x, TWO) for x in scale]
+        children[-1] = node("mul", *squares, *[children[-1]] * (children[-1] != ONE))
+    return stated.holding(*children)
 
 
 def vector_entries(draft: Draft) -> None:
@@ -121,7 +132,8 @@ def vector_entries(draft: Draft) -> None:
                 draft.rows.remove(row)
                 _gather(draft, row.left, entries)
         elif row.is_law and (entries := _entries(row.left)) and _is_of_a_vector(row, len(entries)):
-            name = draft.unused("\\theta", "b", "\\xi", "v")
+            letters = {x.value.partition("_")[0] for x in entries}
+            name = draft.unused(*[*letters] * (len(letters) == 1), "\\theta", "b", "\\xi", "v")
             vector = Node("symbol", name, entries[0].children)
             draft.swap(row, row.saying(vector, "\\sim", row.right))
             _gather(draft, vector, entries)
@@ -140,7 +152,7 @@ def _is_of_a_vector(row: Row, length: int) -> bool:
         return False
     stacked = row.left.kind != "tuple" or row.right[1].value == str(length)
     matrices = any(x.kind == "matrix" or stem(x.value) == "\\Sigma" for x in row.right.walk())
-    return stacked or matrices or any(x.name == "Dirichlet" for x in families)
+    return stacked or matrices or bool(row.families & {"Dirichlet", "Multinomial"})
 
 
 def _gather(draft: Draft, vector: Node, entries: Sequence[Node]) -> None:
@@ -172,3 +184,14 @@ def _coefficient(term: Node | None, name: str) -> Node:
     if term is None:
         return ZERO
     return node("mul", *([x for x in factors_of(term) if x.value != name] or [ONE]))
+
+
+def distant_definitions(draft: Draft) -> None:
+    """A function of unknowns that a law uses belongs to the model, however far on it is defined."""
+    for row in [x for x in draft.rows if x.relation in ("=", ":=") and len(x.symbols) == 1]:
+        users = [x for x in draft.rows if x.is_law and row.symbols[0].value in names_in(x.right)]
+        used = list(symbols_in(row.right))
+        random = any(draft.law_of(x.value) for x in used) and not any(map(draft.is_observed, used))
+        if users and random and draft.rows.index(users[-1]) < draft.rows.index(row):
+            draft.rows.remove(row)
+            draft.swap(users[-1], row, users[-1])

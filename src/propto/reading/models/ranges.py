@@ -15,13 +15,24 @@ from propto.families.family import Slot
 from propto.model.model import ModelError, Variable
 from propto.notes.syntax import NONE, Node
 from propto.reading.facts import Fact
-from propto.reading.models.rows import ONE, Draft, Span, node, relation, shown
+from propto.reading.lowering import Lowering
+from propto.reading.models.rows import (
+    COMPARISONS,
+    ONE,
+    Draft,
+    Row,
+    Span,
+    bound_in,
+    node,
+    relation,
+    shown,
+)
 
 
 def plate_sizes(draft: Draft) -> list[Span]:
     """Record each index's last value; return the ranges such as i = 1, …, n_j of the data."""
     reading, ragged = draft.reading, []
-    spans = [x.span for x in draft.rows if x.span and x.span.first.kind == "number"]
+    spans = [x.span for x in draft.rows if x.span]
     stated = {x.letter.value for x in spans}
     reading.ranges = [(0, letter, x) for _, letter, x in reading.ranges if letter not in stated]
     for span in spans:
@@ -71,48 +82,74 @@ def initial_states(draft: Draft) -> None:
     draft.rewrite(change)
 
 
-def started(draft: Draft, variable: Variable) -> Variable:
-    """A law that uses x_{t-1} starts from x_0, or else at t = 2."""
-    lags = {x: lag for x in walk(*variable.law.parameters) if (lag := _lag(x, variable))}
-    if not lags:
-        return variable
-    time, order = max(lags.values(), key=lambda lag: lag[1])
-    opened = e.Indicator(time, "=", e.ONE) in walk(*variable.law.parameters)
-    if opened and order == 1:
-        return variable
-    start = _first_value(draft, time.name)
-    if start is None or start <= order:
-        if opened or (start or 1) > 1:
-            raise ModelError(
-                f"{latex(max(lags, key=lambda x: lags[x][1]))} falls before the start",
-                variable.line,
-            )
-        if not variable.symbol.domain.discrete:
-            earlier = {x: _with_initial_values(x, *lag) for x, lag in lags.items()}
-            parameters = (transform(x, earlier.get) for x in variable.law.parameters)
-            return replace(variable, law=variable.law.family(*parameters))
-        start = order + 1
-    guarded = _only_where(e.Indicator(e.as_expr(start), "<=", time), variable)
-    ends = dict.fromkeys(substitute(variable.element, {time: e.as_expr(t)}) for t in (1, start - 1))
-    before = (" and " if start == 3 else " to ").join(f"${latex(x)}$" for x in ends)
-    if draft.is_observed(Node("symbol", variable.symbol.name)):
-        draft.assumptions.append(f"The model is conditional on {before}.")
-    else:
-        draft.assumptions.append(f"No law is stated for {before}, so the one shown is taken.")
-    return guarded
+def confined(draft: Draft, lowering: Lowering, variable: Variable) -> Variable:
+    """To the members that its statement is about: from t = 2, or where i < j."""
+    row = next((x for x in draft.rows if x.is_law and _is_about(x, variable)), None)
+    letters = {x.name for x in variable.indices}
+    tests = [x for x in draft.trailing(row) if x.relation in COMPARISONS] if row else []
+    for test in (x for x in tests if x.left.value in letters and not x.left.children):
+        if row and not draft.is_observed(row.symbols[0]):
+            raise draft.error(test, f"some members of {variable.symbol.name} have no law")
+        condition = node("indicator", relation(test.left, test.relation, test.right))
+        variable = _only_where(lowering.lower(condition, bound_in(variable)), variable)
+    for time in variable.indices:
+        first = _first_value(draft, row, variable, time)
+        variable = _started(draft, variable, time, lowering.lower(first) if first else None)
+    return variable
 
 
-def _lag(node: Expr, variable: Variable) -> tuple[Symbol, int] | None:
-    for index in node.indices if isinstance(node, e.Indexed) else ():
-        match index:
-            case e.Add((Symbol() as time, e.Neg(e.Number(lag)))) if time in variable.indices:
-                return time, int(lag)
+def _is_about(row: Row, variable: Variable) -> bool:
+    return variable.symbol.name.removesuffix("^2") in (x.value for x in row.symbols)
+
+
+def _first_value(draft: Draft, row: Row | None, variable: Variable, time: Symbol) -> Node | None:
+    """The range beside the statement; for a chain with none, the latest start in the notes."""
+    for rows in (draft.trailing(row) if row else [], draft.rows * bool(_lags(variable, time))):
+        if firsts := [x.span.first for x in rows if x.span and x.left.value == time.name]:
+            return max(firsts, key=lambda first: first != ONE)
     return None
 
 
-def _first_value(draft: Draft, letter: str) -> int | None:
-    spans = (x.span for x in draft.rows if x.span and x.span.letter.value == letter)
-    return max((int(x.first.value) for x in spans if x.first.value.isdigit()), default=None)
+def _started(draft: Draft, variable: Variable, time: Symbol, start: Expr | None) -> Variable:
+    """A law that uses x_{t-1} starts from x_0, or else at t = 2."""
+    lags, name = _lags(variable, time), variable.symbol.name
+    order = max(lags.values(), default=0)
+    opened = e.Indicator(time, "=", e.ONE) in walk(*variable.law.parameters)
+    if (opened and order <= 1) or (not lags and start in (None, e.ONE)):
+        return variable
+    if start is None or (isinstance(start, e.Number) and start.value <= order):
+        if opened or start not in (None, e.ONE):
+            raise ModelError(f"the law of {name} looks back past its start", variable.line)
+        domain = variable.symbol.domain
+        if domain is not Domain.INDEX and (start or not domain.discrete):
+            earlier = {x: _with_initial_values(x, time, lag) for x, lag in lags.items()}
+            parameters = (transform(x, earlier.get) for x in variable.law.parameters)
+            return replace(variable, law=variable.law.family(*parameters))
+        start = e.as_expr(order + 1)
+    first = latex(substitute(variable.element, {time: e.ONE}))
+    before = (
+        f"${first}$"
+        if start == e.as_expr(2)
+        else f"${latex(variable.element)}$ before ${time.name} = {latex(start)}$"
+    )
+    if draft.is_observed(Node("symbol", name)):
+        draft.assumptions.append(f"The model is conditional on {before}.")
+    elif lags:
+        draft.assumptions.append(f"No law is stated for {before}, so the one shown is taken.")
+    else:
+        raise ModelError(f"{first} has no law; make it a symbol of its own", variable.line)
+    return _only_where(e.Indicator(start, "<=", time), variable)
+
+
+def _lags(variable: Variable, time: Symbol) -> dict[Expr, int]:
+    """How far back each member that the law uses lies."""
+    found: dict[Expr, int] = {}
+    for member in (x for x in walk(*variable.law.parameters) if isinstance(x, e.Indexed)):
+        for index in member.indices:
+            match index:
+                case e.Add((first, e.Neg(e.Number(lag)))) if first == time:
+                    found[member] = int(lag)
+    return found
 
 
 def _with_initial_values(lagged: Expr, time: Symbol, lag: int) -> Expr:

@@ -71,12 +71,15 @@ def refuse_observed_functions(draft: Draft) -> None:
 
 def refuse_unused_definitions(scope: Scope, model: Model) -> None:
     constants = {x.name.removesuffix("^2") for x in model.constants}
-    for chain in (x for x in scope.chains if x.relations[:1] in (["="], [":="])):
+    observed = {x.name for x in model.observed}
+    for chain in (x for x in scope.chains if x.relations[:1] in (["="], [":="], ["\\approx"])):
         head, body = chain.sides[:2]
         subject = subject_of(head.tree)
         unsolved = set() if is_density(head.tree) else names_in(head.tree)
         names = {subject.symbol.value} if subject else unsolved - names_in(body.tree)
-        random = body.problem or names_in(body.tree) & set(scope.declarations)
+        used = names_in(body.tree)
+        # A formula in the data is a later result, and no part of the model.
+        random = body.problem or (used & set(scope.declarations) and not used & observed)
         if random and names & constants and not names & set(scope.declarations):
             problem = body.problem or (
                 "it does not fit the laws that use it" if subject else "it cannot be solved for"

@@ -5,18 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import NamedTuple
 
 from propto.expr.names import python_name
 from propto.expr.spelling import subscripted
-from propto.model.model import ModelError
+from propto.families.table import families_spelt
+from propto.model.model import ModelError, Variable
 from propto.notes.syntax import NONE, Node
 from propto.reading.chains import Chain
+from propto.reading.context import Env
+from propto.reading.conventions import spelling_of
 from propto.reading.lexicon import ranged_letter
 from propto.reading.scopes import Reading
 from propto.reading.terms import members, names_in, subject_of
 
-ZERO, ONE = Node("number", "0"), Node("number", "1")
+ZERO, ONE, TWO = (Node("number", x) for x in "012")
+COMPARISONS = ("<", ">", "\\leq", "\\geq", "\\neq")
+INFINITY = Node("symbol", "\\infty")
 DOTS = Node("everything")
 
 
@@ -48,6 +54,12 @@ class Row:
         if chain.relations == ["\\sim"] and not trees[0]:  # only the conditions may be unreadable
             subject = reading.read_text(re.split(r"\\mid\b|\|", chain.sides[0].latex)[0])
             return cls(chain, subject, "\\sim", trees[1], restated=bool(subject and trees[1]))
+        if (
+            chain.relations == ["=", "\\sim"]
+            and trees[0].kind == "symbol"
+            and trees[1].kind == "array"
+        ):
+            return cls(chain, trees[1], "\\sim", trees[2], restated=True)  # w = (w_1, …, w_K) ~
         if len(trees) != 2 or not all(trees):
             return cls(chain)
         left, right = trees
@@ -63,6 +75,18 @@ class Row:
     def with_right(self, right: Node) -> Row:
         changed = right != self.right
         return self.saying(self.left, self.relation, right, self.given) if changed else self
+
+    def ranging(self, span: Span) -> Row:
+        return self.saying(span.letter, "=", node("tuple", span.first, DOTS, span.last))
+
+    def rewritten(self, change: Callable[[Node], Node | None]) -> Row:
+        left, right, *given = (rewritten(x, change) for x in (self.left, self.right, *self.given))
+        return self.saying(left, self.relation, right, given)
+
+    @property
+    def families(self) -> set[str]:
+        """The names of those that its law may be."""
+        return {x.name for x in families_spelt(spelling_of(self.right))} if self.is_law else set()
 
     @property
     def is_law(self) -> bool:
@@ -100,6 +124,8 @@ class Draft:
     observed: frozenset[str]
     """By Python name."""
     assumptions: list[str] = field(default_factory=list)
+    limits: dict[str, tuple[Node, Node]] = field(default_factory=dict)
+    """Where normal laws are cut short, by the variable's name."""
 
     def error(self, row: Row, message: str) -> ModelError:
         return ModelError(message, line_of(self.reading, row.chain))
@@ -130,11 +156,16 @@ class Draft:
         """The ranges and conditions that stand right after a statement."""
         found = []
         for other in self.rows[self.rows.index(row) + 1 :]:
-            compares = other.relation in ("<", ">", "\\leq", "\\geq")
-            if other.restated or not (other.span or compares or other.chain.role == "condition"):
+            compares = other.relation in COMPARISONS
+            if other.is_law or not (other.span or compares or other.chain.role == "condition"):
                 break
             found.append(other)
         return found
+
+
+def bound_in(variable: Variable) -> Env:
+    """For lowering a formula that stands beside the variable's law."""
+    return reduce(lambda env, index: env.bind((index.name, 0), index), variable.indices, Env())
 
 
 def shown(*symbols: Node) -> str:
