@@ -61,6 +61,10 @@ def test_bold_survives_and_names_stand_apart():
     assert [len(parsed(typeset(x)).select("mspace")) for x in (r"n \log x", r"\log(x)")] == [2, 0]
 
 
+def test_a_value_that_code_fills_in_is_a_blank():
+    assert parsed(typeset(r"n = \inlinecode")).text == "n=◻"
+
+
 def test_a_finding_links_to_the_lines_that_bear_on_it(report):
     declaration = replace(report.steps[1], span=report.steps[0].related[0].span, line=2)
     page = parsed(html.render([replace(report, steps=(declaration, *report.steps))]))

@@ -10,6 +10,8 @@ from xml.etree.ElementTree import Element, tostring
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
+from propto.notes.tokens import COMPUTED
+
 _TAGS = re.compile(
     "m(i|n|o|text|space|row|frac|sqrt|root|style|su[bp]|subsup|under|over|underover|table|tr|td)"
 )
@@ -37,7 +39,7 @@ def typeset(latex: str, term: tuple[int, int] | None = None) -> Markup:
         before, inside, after = latex[: term[0]], latex[term[0] : term[1]], latex[term[1] :]
         marked = rf"{before}{{\textcolor{{{_MARK}}}{{{inside}}}}}{after}"
     try:
-        converted = convert_to_element(marked, display="block")
+        converted = convert_to_element(marked.replace(COMPUTED, r"\square"), display="block")
     except Exception:  # The converter's errors have no common base.
         return typeset(latex) if marked != latex else Markup("<code>{}</code>").format(latex)
     math = Element("math", displaystyle="true")
