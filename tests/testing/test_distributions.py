@@ -243,3 +243,17 @@ def test_a_posterior_whose_draws_underflow(seed):
     check = partial(assert_conditional, propto.read_model(text, ["y"]), "theta", seed=seed)
     check(lambda y: stats.gamma(0.001 + y, scale=1 / 1.001))
     assert failure(check, lambda y: stats.gamma(0.001 + y, scale=1)).verdict == "wrong"
+
+
+def test_a_simulator_may_hold_a_discrete_variable_as_floats():
+    def simulate(rng):
+        z = float(rng.random() < 0.5)
+        return {"z": z, "y": rng.normal(z)}
+
+    coin = Simulator(
+        simulate,
+        log_likelihood=lambda y, z: -((y - z) ** 2) / 2,
+        log_prior=lambda z: 0.0 if z in (0, 1) else -np.inf,
+    )
+    result = assert_conditional(coin, "z", lambda y: stats.bernoulli(1 / (1 + np.exp(0.5 - y))))
+    assert result.method == "exact"

@@ -23,6 +23,7 @@ class Claimed(ABC):
     """A distribution for an array of a known shape, whose parts may be independent."""
 
     shape: tuple[int, ...]
+    discrete: bool
     entrywise = False
     """Whether every entry is independent of the others and has a cdf."""
 
@@ -82,7 +83,7 @@ class _Entrywise(Claimed):
     def __init__(self, distribution: Any, shape: tuple[int, ...]) -> None:
         self._distribution, self.shape = distribution, shape
         self._classic = hasattr(distribution, "rvs")
-        self._discrete = (
+        self.discrete = (
             not hasattr(getattr(distribution, "dist", distribution), "pdf")
             if self._classic
             else any("Discrete" in base.__name__ for base in type(distribution).__mro__)
@@ -102,11 +103,11 @@ class _Entrywise(Claimed):
         return self._distribution.icdf(rng.random((count, *self.shape)))
 
     def log_density(self, values: Array) -> Array:
-        return (self._distribution.logpmf if self._discrete else self._distribution.logpdf)(values)
+        return (self._distribution.logpmf if self.discrete else self._distribution.logpdf)(values)
 
     def uniforms(self, values: Array, rng: np.random.Generator) -> Array:
         up_to = np.reshape(self._distribution.cdf(values), self.shape)
-        if not self._discrete:
+        if not self.discrete:
             return up_to
         return randomised(up_to - self._distribution.pmf(values).reshape(self.shape), up_to, rng)
 
@@ -133,7 +134,8 @@ class _Joint(Claimed):
 
     def __init__(self, distribution: Any, shape: tuple[int, ...]) -> None:
         self._distribution, self.shape = distribution, shape
-        self._log = getattr(distribution, "logpdf", None) or distribution.logpmf
+        self.discrete = not hasattr(distribution, "logpdf")
+        self._log = distribution.logpmf if self.discrete else distribution.logpdf
         self._name = type(distribution).__name__.removesuffix("_frozen")
         if not hasattr(distribution, "rvs") and self._name != "dirichlet_multinomial":
             raise TypeError(f"the function must return {_NOT_UNDERSTOOD}: this one has no rvs")
@@ -174,7 +176,7 @@ class _Joint(Claimed):
 class _Table(Claimed):
     """Probabilities of 0, 1, 2, … along the last axis."""
 
-    entrywise = True
+    entrywise = discrete = True
 
     def __init__(self, probabilities: Array, shape: tuple[int, ...]) -> None:
         if probabilities.ndim == 0 or probabilities.shape[:-1] not in (shape, ()):
@@ -210,6 +212,7 @@ class _Members(Claimed):
 
     def __init__(self, members: Sequence[Claimed], shape: tuple[int, ...]) -> None:
         self.members, self.shape = members, shape
+        self.discrete = any(member.discrete for member in members)
         self.entrywise = all(member.entrywise for member in members)
 
     def draws(self, rng: np.random.Generator, count: int) -> Array:

@@ -64,7 +64,7 @@ class Identity:
         own = state[self._claim.target]
         draws = claimed.draws(rng, _OWN_DRAWS).astype(float)
         self._claim.require_defined(draws.swapaxes(0, 1), state)
-        whole = own.dtype.kind == "i"
+        whole = claimed.discrete
         if not whole:
             # Under a shape of 0.001, draws come so near to zero that floats lose their digits.
             draws = np.copysign(np.clip(abs(draws), 1 / _EXTREME, _EXTREME), draws)
