@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -23,6 +24,14 @@ def test_the_scripts_run_and_their_assertions_hold(code):
 def test_the_notes_give_the_output_shown():
     model = propto.read_model(blocks("markdown")[0], observed=["y"])
     assert blocks("text")[0] in render(model, "text")
+
+
+@pytest.mark.parametrize("model", re.findall(r"(?m)^\| [\w ,]+ \| `(y.*?\\sim.*?)` \|", MANUAL))
+def test_each_way_to_state_a_model_is_derived(model):
+    notes = " ".join(f"${statement}$" for statement in model.split("; "))
+    subject = propto.read_model(notes, observed=["y"])
+    assert json.loads(render(subject, "json"))["conditionals"]
+    assert not [x for x in subject.assumptions if x.startswith("Nothing links")]
 
 
 def test_every_move_is_described():

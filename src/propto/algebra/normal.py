@@ -14,6 +14,7 @@ from functools import reduce
 from propto.algebra import rules
 from propto.algebra.indices import without_delta
 from propto.algebra.keys import key
+from propto.algebra.matrices import lower
 from propto.algebra.signs import is_binary
 from propto.algebra.terms import (
     Form,
@@ -24,8 +25,10 @@ from propto.algebra.terms import (
     atom,
     cancel,
     combine,
+    content,
     flip,
     scale,
+    share_a_chain,
     split_words,
     summed,
     unit_position,
@@ -90,13 +93,27 @@ class Normaliser:
                 if len(form := self.form(operand)) > 1 and not operand.is_scalar:
                     form = self._bundle(form)
                 return tuple(replace(term, chain=flip(term.chain)) for term in form)
-            case n.Sum(variable, body, lower, upper) if _is_plate(node):
-                span = Range(variable, self.argument(lower), self.argument(upper))
+            case n.Sum(variable, body, first, last) if _is_plate(node):
+                span = Range(variable, self.argument(first), self.argument(last))
                 return self.total(span, self.form(body))
         rewritten = rules.rewrite(node, self)
         if rewritten is not None:
             return rewritten
         return self.settle(atom(map_children(node, self.argument)))
+
+    def one_term(self, node: Expr) -> Term:
+        """The node as one term with no sums in front: what its terms share, times a bracket."""
+        form = self.inner.form(node)
+        if not form:
+            return atom(as_node(form, node.shape))
+        if len(form) == 1 and not form[0].ranges:
+            return form[0]
+        shared, rest = content(form)
+        if rest[0].chain and share_a_chain(rest):
+            scalars = as_node(tuple(replace(term, chain=()) for term in rest))
+            return Term(shared.coefficient, (*shared.powers, Power(scalars)), rest[0].chain)
+        bracket = atom(as_node(rest))
+        return Term(shared.coefficient, shared.powers + bracket.powers, bracket.chain)
 
     def total(self, span: Range, form: Form) -> Form:
         """The sum of a form over one more index."""
@@ -155,10 +172,10 @@ class Normaliser:
         if left.chain and right.chain:
             # Beside a unit vector, a stack or a diagonal gives up one of its entries.
             last, first = left.chain[-1], right.chain[0]
-            if _is_unit(last) and last.shape.rows == ONE and (rows := rules.lower(first, self)):
+            if _is_unit(last) and last.shape.rows == ONE and (rows := lower(first, self)):
                 tail = (replace(right, chain=right.chain[1:], ranges=()),)
                 return self._under(right.ranges, left, self._times(rows, tail))
-            if _is_unit(first) and first.shape.cols == ONE and (rows := rules.lower(last, self)):
+            if _is_unit(first) and first.shape.cols == ONE and (rows := lower(last, self)):
                 head = (replace(left, chain=left.chain[:-1], ranges=()),)
                 inner = self._times(self._times(head, rows), (replace(right, ranges=()),))
                 return self._under(left.ranges + right.ranges, Term(), inner)

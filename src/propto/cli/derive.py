@@ -28,6 +28,7 @@ def derive(
 ) -> None:
     """Derive a model's full conditionals step by step, or write its Gibbs sampler."""
     from propto.derive.results import DerivationError
+    from propto.emit.derived import render
     from propto.model.model import ModelError
     from propto.notes.document import UnreadableError
     from propto.notes.load import load_document
@@ -36,15 +37,7 @@ def derive(
     # The comma of y_{i,j} separates nothing.
     names = [x.strip() for x in re.split(r",(?![^{]*\})", ",".join(observed)) if x.strip()]
     try:
-        model = read_model(load_document(file), names)
-        if format is Format.NUMPY:
-            from propto.emit.python.gibbs import gibbs_module
-
-            text = gibbs_module(model)
-        else:
-            from propto.emit.derived import render
-
-            text = render(model, format.value)
+        text = render(read_model(load_document(file), names), format.value)
     except (UnreadableError, ModelError, DerivationError) as error:
         console.fail(f"{file}: {error}")
     sys.stdout.write(text.rstrip("\n") + "\n")

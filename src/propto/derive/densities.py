@@ -22,7 +22,8 @@ from propto.expr.nodes import ONE, Expr, Named, Symbol
 from propto.expr.traverse import fresh, substitute, transform, walk
 from propto.families.family import Law
 from propto.model.model import Bound, Model, Variable
-from propto.model.statements import Case, cases_of, event_latex, random_parents
+from propto.model.statements import event_latex
+from propto.model.structure import Case, cases_of, random_parents
 
 EVERYTHING_ELSE = Symbol(r"\cdot")
 

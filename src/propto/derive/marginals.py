@@ -26,7 +26,8 @@ from propto.expr.traverse import substitute
 from propto.families.family import Law
 from propto.families.table import IMPROPER, NORMAL
 from propto.model.model import Model, Variable
-from propto.model.statements import event_latex, family_words, random_parents
+from propto.model.statements import event_latex, family_words
+from propto.model.structure import random_parents
 
 
 @dataclass(frozen=True)

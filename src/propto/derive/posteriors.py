@@ -23,14 +23,15 @@ from propto.derive.elimination import Elimination, as_density, eliminate
 from propto.derive.matching import must_be_positive
 from propto.derive.members import Member
 from propto.derive.naming import Namer, model_namer
-from propto.derive.results import Condition, Derivation, Statement, Step
+from propto.derive.results import Condition, Derivation, ImproperError, Statement, Step
 from propto.derive.shorthand import in_shorthand
 from propto.derive.sizes import with_symbolic_sizes
 from propto.derive.solving import finite_law
 from propto.derive.supports import Support, support_of, threshold
 from propto.derive.verification import verified
 from propto.expr import nodes as n
-from propto.expr.build import add_all, exp
+from propto.expr.build import add_all, exp, log
+from propto.expr.latex import latex
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute
 from propto.families.table import MATRIX_NORMAL, NORMAL
@@ -92,6 +93,8 @@ def _posterior(model: Model, names: Mapping[str, str] | None) -> Posterior | Non
     log_kernel = add_all(stated_log_density(model, x) for x in model.variables)
     while waiting:
         found = _next_block(model, log_kernel, waiting, namer, tuple(x.symbol for x in labels))
+        if found is None and len(waiting) == 1 and not labels:
+            _refuse_power(model, log_kernel, waiting[0])
         if found is None or len(labels) > 1:
             return None
         waiting.remove(found.member.variable)
@@ -127,6 +130,22 @@ def _next_block(
         if found and found.solution.shift is None and not found.member.stacked:
             return found
     return None
+
+
+def _refuse_power(model: Model, log_kernel: Expr, variable: Variable) -> None:
+    """No power of x has a finite integral over (0, ∞), and no constant over the whole line."""
+    x = variable.symbol
+    if x.plates or not x.is_scalar:
+        return
+    support = support_of(variable, (variable, *model.children(x)))
+    powers = all(
+        [y.node for y in term.powers if x in y.node.free_symbols] == [log(x)]
+        for term in involving(log_terms(log_kernel, {x}), {x})
+    )
+    if powers and support in (Support(Domain.POSITIVE), Support(Domain.REAL)):
+        raise ImproperError(
+            f"its marginal in ${latex(x)}$ would be a power, with no finite integral"
+        )
 
 
 def _data(model: Model) -> list[Symbol]:

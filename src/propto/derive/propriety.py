@@ -88,7 +88,7 @@ def _needs(model: Model, variable: Variable) -> Iterator[str]:
     name, shape = latex(variable.symbol), variance_shape(model, variable)
     if shape is not None:
         children = ", ".join(latex(x.symbol) for x in model.children(variable.symbol))
-        least = latex(n.as_expr(max(-2 * shape, Fraction(0))))
-        yield f"${children}$ has more than ${least}$ degrees of freedom beyond any flat effects"
+        least = f"more than ${latex(n.as_expr(-2 * shape))}$" if shape < 0 else "some"
+        yield f"${children}$ has {least} degrees of freedom beyond any flat effects"
     elif variable.law.parameters == (ZERO,) and variable.symbol.domain is n.Domain.REAL:
         yield f"the data determine ${name}$"

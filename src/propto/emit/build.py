@@ -128,9 +128,9 @@ def _place(error: BaseException, script: Path) -> str:
     """The innermost line among the scripts."""
     if isinstance(error, SyntaxError):
         return f"{error.filename}:{error.lineno}"
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [x for x in frames if Path(x.filename).resolve().parent == script.resolve().parent]
-    return f"{own[-1].filename}:{own[-1].lineno}" if own else str(script)
+    frames = [(x.f_code.co_filename, line) for x, line in traceback.walk_tb(error.__traceback__)]
+    own = [x for x in frames if Path(x[0]).resolve().parent == script.resolve().parent]
+    return "{}:{}".format(*own[-1]) if own else str(script)
 
 
 @contextlib.contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -21,19 +22,35 @@ from propto.expr.names import python_name
 from propto.expr.spelling import accented
 from propto.families.family import Law
 from propto.model.model import Model, ModelError, Variable
-from propto.model.statements import law_latex, reading_order
+from propto.model.statements import law_latex
+from propto.model.structure import reading_order
 
 
 def render(model: Model, format: str) -> str:
-    """The format is "text", "latex", "markdown" or "json"."""
+    if format not in _FORMATS:
+        raise ValueError(f"the format is one of {', '.join(_FORMATS)}, and not {format!r}")
     if not model.unknowns:
         raise ModelError("every variable is observed, so there is nothing to derive")
-    if format == "json":
-        return json.dumps(summary(model), indent=2) + "\n"
-    document = describe(model)
-    if format == "latex":
-        return to_handout([(document.title, to_latex(document))])
-    return {"text": to_text, "markdown": to_markdown}[format](document)
+    return _FORMATS[format](model)
+
+
+def _whole_file(document: Document) -> str:
+    return to_handout([(document.title, to_latex(document))])
+
+
+def _sampler(model: Model) -> str:
+    from propto.emit.python.gibbs import gibbs_module  # the other formats need none of it
+
+    return gibbs_module(model)
+
+
+_FORMATS: dict[str, Callable[[Model], str]] = {
+    "text": lambda model: to_text(describe(model)),
+    "markdown": lambda model: to_markdown(describe(model)),
+    "latex": lambda model: _whole_file(describe(model)),
+    "json": lambda model: json.dumps(summary(model), indent=2) + "\n",
+    "numpy": _sampler,
+}
 
 
 def describe(model: Model) -> Document:
@@ -120,7 +137,8 @@ def summary(model: Model) -> dict[str, Any]:
 
 
 def _entry(conditional: Conditional) -> dict[str, Any]:
-    derivation, law = conditional.derivation, conditional.law
+    derivation = conditional.derivation
+    law = derivation.conclusions[0].law if derivation.conclusions else None
     writer = Writer()
     writer.derivation(replace(derivation, steps=() if law else derivation.steps[-1:]))
     rows = [row for block in writer.blocks if isinstance(block, Display) for row in block.rows]

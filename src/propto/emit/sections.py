@@ -20,7 +20,8 @@ from propto.expr.traverse import walk
 from propto.families.family import Family, Law
 from propto.families.table import CATEGORICAL, NORMAL, STUDENT_T
 from propto.model.model import Model, Variable
-from propto.model.statements import ModelRow, event_latex, family_words, model_rows, reading_order
+from propto.model.statements import ModelRow, event_latex, family_words, model_rows
+from propto.model.structure import reading_order
 
 _SHORT = 14
 """The width, in letters, of a left side that can share its line."""

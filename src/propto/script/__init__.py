@@ -5,6 +5,7 @@ Every family is here under its own name, as in `from propto.script import Gamma,
 
 from collections.abc import Callable
 
+from propto.script.derived import derive
 from propto.script.laws import LAWS, Flat, Written
 from propto.script.script import Script
 from propto.script.symbols import definite, dot, index, matrix, members, positive, sizes, vector
@@ -13,6 +14,7 @@ __all__ = [
     "Flat",
     "Script",
     "definite",
+    "derive",
     "dot",
     "index",
     "matrix",

@@ -9,6 +9,7 @@ import sympy
 
 from propto.expr import nodes as n
 from propto.expr.counterparts import Sympy
+from propto.expr.names import python_name
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.symbolic import Bridge
 from propto.families.family import Family, JointFamily, Law, Slot
@@ -40,7 +41,8 @@ def _maker(family: Family | JointFamily) -> Callable[..., Written]:
     return make
 
 
-LAWS = {x.name: _maker(x) for x in (*FAMILIES, *JOINT_FAMILIES) if x is not IMPROPER}
+_ALL: tuple[Family | JointFamily, ...] = (*FAMILIES, *JOINT_FAMILIES)
+LAWS = {x.name: _maker(x) for x in _ALL if x is not IMPROPER}
 """By family name. Positional arguments are the family's own parameters; keywords choose others."""
 
 
@@ -125,3 +127,11 @@ def _variable(element: Expr, law: Law) -> Variable:
     if symbol in used and law.family is not IMPROPER:
         raise ModelError(f"the law of {symbol.name} depends on {symbol.name} itself")
     return Variable(symbol, law, plain)
+
+
+def symbol_in(bridge: Bridge, model: Model, x: Sympy) -> Symbol:
+    """A model that was read from notes has no SymPy symbols, so a Python name serves too."""
+    for symbol in (variable.symbol for variable in model.variables):
+        if x == python_name(symbol.name) if isinstance(x, str) else symbol == bridge.symbol(x):
+            return symbol
+    raise ModelError(f"{x} has no law in this model")

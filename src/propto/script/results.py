@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from propto.derive.information import Information, block_of
 from propto.derive.posteriors import Posterior
-from propto.derive.results import Condition, Derivation
+from propto.derive.results import Condition, Conditional, Derivation
 from propto.emit.document import Document
 from propto.emit.formats import to_markdown, to_text
 from propto.emit.sections import Writer
@@ -16,6 +16,7 @@ from propto.expr.nodes import Expr
 from propto.expr.symbolic import Bridge
 from propto.families.family import Law
 from propto.model.model import Model
+from propto.script.laws import symbol_in
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +46,11 @@ class DerivedLaw(Shown):
     conditions: tuple[Condition, ...] = ()
     """What makes it proper, where the prior is not."""
     shift_node: Expr | None = None
+
+    @classmethod
+    def of(cls, bridge: Bridge, found: Conditional) -> DerivedLaw:
+        steps = (found.derivation,)
+        return cls(bridge, steps, found.law, found.log_kernel, found.conditions, found.shift)
 
     @property
     def family(self) -> str | None:
@@ -85,7 +91,8 @@ class DerivedPosterior(Shown):
     exact: Posterior
 
     def __getitem__(self, unknown: Sympy) -> DerivedLaw:
-        factor = Model(self.exact.factors)[self.bridge.symbol(unknown)]
+        factors = Model(self.exact.factors)
+        factor = factors[symbol_in(self.bridge, factors, unknown)]
         kernel = factor.law.log_density(factor.element)
         return DerivedLaw(self.bridge, self.derivations, factor.law, kernel, self.exact.conditions)
 

@@ -19,12 +19,11 @@ from propto.emit.python.formulas import Function
 from propto.emit.sections import Writer, inline
 from propto.expr.build import log
 from propto.expr.counterparts import Sympy
-from propto.expr.names import python_name
 from propto.expr.nodes import Expr, Named, Symbol
 from propto.expr.symbolic import Bridge, latex_name
 from propto.expr.traverse import expand_names, substitute
 from propto.model.model import Model, Variable
-from propto.script.laws import Written, build_model
+from propto.script.laws import Written, build_model, symbol_in
 from propto.script.results import (
     CompletedSquare,
     DerivedInformation,
@@ -82,12 +81,7 @@ class Script:
         return model
 
     def _symbol(self, model: Model, x: Sympy) -> Symbol:
-        """A model that was read from notes has no SymPy symbols, so a Python name serves too."""
-        for variable in model.variables:
-            named = isinstance(x, str) and x == python_name(variable.symbol.name)
-            if named or (not isinstance(x, str) and variable.symbol == self._bridge.symbol(x)):
-                return variable.symbol
-        raise DerivationError(f"{x} has no law in this model")
+        return symbol_in(self._bridge, model, x)
 
     def _record(self, *derivations: Derivation) -> Sympy:
         for derivation in derivations:
@@ -159,9 +153,8 @@ class Script:
 
     def conditional(self, model: Model, x: Sympy, **names: str) -> DerivedLaw:
         found = full_conditional(model, self._symbol(model, x), names=_wishes(names))
-        return self._law(
-            (found.derivation,), found.law, found.log_kernel, found.conditions, found.shift
-        )
+        self._writer.derivation(found.derivation)
+        return DerivedLaw.of(self._bridge, found)
 
     def mass_ratio(self, model: Model, x: Sympy) -> Sympy:
         """For a count, its full conditional's mass at x + 1 over that at x."""

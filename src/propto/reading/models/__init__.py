@@ -6,22 +6,23 @@ rows then go through the reader that `check` uses.
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial, reduce
+from itertools import pairwise
 
 from propto.expr.names import python_name
-from propto.expr.nodes import Expr, Stack, Symbol
-from propto.expr.traverse import substitute, walk
-from propto.families.table import NORMAL
+from propto.expr.nodes import Expr, ShapeError, Stack, Symbol
+from propto.expr.traverse import substitute
 from propto.model.model import Model, ModelError, Variable
 from propto.notes.document import Document
 from propto.notes.load import parse_document
+from propto.notes.syntax import NotationError
 from propto.reading.chains import Chain
-from propto.reading.conventions import Form, forms_of, spelling_of
-from propto.reading.declarations import Declaration, Ledger, placed
+from propto.reading.declarations import NEARBY, Declaration, Ledger, placed
 from propto.reading.definitions import Definition, definitions_in, linked
+from propto.reading.document import Reading
 from propto.reading.lowering import Lowering
 from propto.reading.models import (
     cases,
@@ -33,13 +34,16 @@ from propto.reading.models import (
     subjects,
     truncations,
 )
+from propto.reading.models.assumptions import assumptions_of, normal_convention
 from propto.reading.models.letters import settle_indices
-from propto.reading.models.rows import Draft, Row, line_of
-from propto.reading.scopes import Reading, Scope
-from propto.reading.terms import Subject, is_density, names_in, stem
+from propto.reading.models.rows import Draft, Row, Span, line_of
+from propto.reading.scopes import Scope
+from propto.reading.terms import Subject, is_density, names_in
 from propto.reading.variables import scope_model
 
-_IDIOMS = (
+_A_PARAGRAPH = 150
+"""In characters of prose."""
+_IDIOMS: tuple[Callable[[Draft], None], ...] = (
     members.forward_steps,
     subjects.products,
     subjects.lists,
@@ -64,6 +68,7 @@ _IDIOMS = (
     ranges.initial_states,
     equations.distant_definitions,
 )
+"""Each may leave rows for a later one: a mixture leaves a label, and a label leaves cases."""
 
 
 def read_model(source: str | Document, observed: Iterable[str] = ()) -> Model:
@@ -73,21 +78,16 @@ def read_model(source: str | Document, observed: Iterable[str] = ()) -> Model:
     for restate in _IDIOMS:
         restate(draft)
     refusals.refuse_observed_functions(draft)
+    refusals.refuse_fixed_members(draft)
     ragged = ranges.plate_sizes(draft)
     scope = _first_scope(draft)
     lowering = Lowering(scope, draft.reading.ledger.declarations[0].chain.position)
-    lowered = _variables(lowering)
-    variables = [truncations.truncated(draft, lowering, x) for x in _with_whole_matrices(lowered)]
-    variables = [ranges.confined(draft, lowering, x) for x in variables]
-    for span in ragged:
-        variables = [ranges.padded(draft, x, span) for x in variables]
-    model = Model(tuple(variables))
+    model = Model(_variables(draft, lowering, ragged))
     refusals.refuse_loose_ends(model)
     refusals.refuse_impossible_parameters(model)
     model = replace(model, observed=_observed(model, wanted))
     refusals.refuse_unused_definitions(scope, model)
-    notes = (*_assumptions(lowering, model), *draft.assumptions, *_strays(model))
-    return replace(model, assumptions=tuple(dict.fromkeys(notes)))
+    return replace(model, assumptions=assumptions_of(draft, lowering, model))
 
 
 def _draft(source: str | Document, observed: list[str]) -> Draft:
@@ -96,15 +96,36 @@ def _draft(source: str | Document, observed: list[str]) -> Draft:
     if not reading.chains and isinstance(source, str) and "$" not in source:
         lines = (f"$${line}$$" if line.strip() else "" for line in source.splitlines())
         reading = Reading(parse_document("\n".join(lines)))
-    settle_indices(reading.chains, reading.lexicon)
-    for chain in reading.chains:
-        for side in chain.sides:
-            side.problem = side.problem if not side.parsed else None
-            reading.read(side)
-    names = {python_name(x) for x in observed}
-    return Draft(
-        reading, [Row.of(x, reading) for x in reading.chains], frozenset(names | set(observed))
-    )
+    chains = _through_first_model(reading)
+    settle_indices(chains, reading.lexicon)
+    for side in (side for chain in chains for side in chain.sides if side.parsed):
+        side.problem = None
+        reading.read(side)
+    names = frozenset({*observed, *map(python_name, observed)})
+    draft = Draft(reading, [Row.of(x, reading) for x in chains], names)
+    for later in reading.chains[len(chains) :][:1]:
+        draft.assumptions.append(
+            f"Another model starts on line {line_of(reading, later)}; it is left out."
+        )
+    return draft
+
+
+def _through_first_model(reading: Reading) -> list[Chain]:
+    """One second law, close to the first, is a case of it or a slip. Others open a new model."""
+    ledger, chains = reading.ledger, reading.chains
+    for start, end in pairwise([*ledger.starts[1:], len(chains)]):
+        before = [x for x in ledger.declarations if x.chain.position < start]
+        after = [x for x in ledger.declarations if start <= x.chain.position < end]
+        again = _names(before) & _names(after)
+        last, first = before[-1].chain, chains[start]
+        apart = last.section != first.section or first.offset - last.offset > _A_PARAGRAPH
+        if len(again) > 1 or apart or start - last.position > NEARBY:
+            return chains[:start]
+    return chains
+
+
+def _names(declarations: list[Declaration]) -> set[str]:
+    return {name.lower() if len(name) == 1 else name for x in declarations for name in x.names}
 
 
 def _first_scope(draft: Draft) -> Scope:
@@ -115,15 +136,14 @@ def _first_scope(draft: Draft) -> Scope:
         for found in filter(None, (*definitions_in(chain, reading.lexicon), linked(chain))):
             definitions[found.key[0]].append(found)
     ledger = reading.ledger = Ledger(chains, dict(definitions)).read()
-    chains = chains[: [*ledger.starts, len(chains)][1]]
+    refusals.refuse_second_laws(reading)
     _declare_needed(draft, chains)
-    refusals.refuse_unread_laws(reading, chains)
+    refusals.refuse_unread_laws(draft, chains)
     if not ledger.declarations:
         raise ModelError(r"no model is stated: write each law with \sim, as in $y \sim N(\mu, 1)$")
-    refusals.refuse_second_laws(reading)
     # Claims are left out, so that a slip in one cannot bend the model's shapes.
     stating = [x for x in chains if x in ledger.given or not _may_be_a_claim(x)]
-    return Scope(reading, stating, 0, chosen=_conventions(draft))
+    return Scope(reading, stating, 0, chosen=normal_convention(draft))
 
 
 def _declare_needed(draft: Draft, chains: list[Chain]) -> None:
@@ -145,34 +165,21 @@ def _may_be_a_claim(chain: Chain) -> bool:
     return bool({"\\sim", "\\propto"} & set(chain.relations)) or is_density(chain.head)
 
 
-def _conventions(draft: Draft) -> dict[str, Form]:
-    """N(μ, σ) takes a standard deviation, and N(μ, τ) with a gamma law for τ a precision."""
-    laws = [x.right for x in draft.rows if x.is_law]
-    normals = [x for x in laws if any(form.family is NORMAL for form in forms_of(x))]
-    spreads = [x[-1] for x in normals if names_in(x[-1])]
-    priors = {
-        stem(x.value): row.families if (row := draft.law_of(x.value)) else set() for x in spreads
-    }
-    if any(x.kind != "symbol" for x in spreads):
-        return {}
-    if "InverseGamma" not in priors.get("\\sigma", {"InverseGamma"}):
-        convention = "mean, standard deviation"
-    elif any("Gamma" in priors.get(x, ()) for x in ("\\tau", "\\lambda", "\\phi", "\\kappa")):
-        convention = "mean, precision"
-    else:
-        return {}
-    plain = (x for x in normals if next(forms_of(x)).family is NORMAL)
-    implied = NORMAL.implied
-    spellings = {spelling_of(x) for x in plain if spelling_of(x).lower() not in implied}
-    return dict.fromkeys(spellings, Form(NORMAL, convention))
-
-
-def _variables(lowering: Lowering) -> list[Variable]:
+def _variables(draft: Draft, lowering: Lowering, ragged: list[Span]) -> tuple[Variable, ...]:
     scope, built = lowering.scope, scope_model(lowering)
     for name, problem in built.problems.items():
         message = getattr(problem, "message", None) or f"in the law of {name}, {problem}"
         raise ModelError(message, line_of(scope.reading, scope.declarations[name].chain))
-    return list(built.variables.values())
+    found = []
+    for variable in _with_whole_matrices(list(built.variables.values())):
+        try:
+            cut = truncations.truncated(draft, lowering, variable)
+            confined = ranges.confined(draft, lowering, cut)
+        except (NotationError, ShapeError) as error:
+            message = f"in the limits of {variable.symbol.name}, {error}"
+            raise ModelError(message, variable.line) from None
+        found.append(reduce(partial(ranges.padded, draft), ragged, confined))
+    return tuple(found)
 
 
 def _with_whole_matrices(variables: list[Variable]) -> Iterator[Variable]:
@@ -198,35 +205,3 @@ def _observed(model: Model, names: list[str]) -> frozenset[Symbol]:
                 min(x.line or 1 for x in model.variables),
             )
     return frozenset(known.get(name) or known[python_name(name)] for name in names)
-
-
-def _assumptions(lowering: Lowering, model: Model) -> Iterator[str]:
-    conventions = lowering.scope.conventions
-    for declaration in (x for x in lowering.scope.declarations.values() if x.is_law):
-        law = declaration.body
-        if len(conventions.candidates(law)) > 1 and not conventions.stated(law):
-            form = conventions.used[law]
-            yield f"{form.family.name} is read as ({form.convention})."
-    for node in walk(model.log_joint):
-        origin = lowering.origins.get(node)
-        if origin and origin.kind == "assumption":
-            words = (_as_text(x) for x in origin.text.split())
-            yield re.sub("^[a-z]", lambda x: x[0].upper(), " ".join(words)) + "."
-
-
-def _strays(model: Model) -> Iterator[str]:
-    """An unknown that nothing links to the data usually shows a misspelling."""
-    linked = set(model.observed)
-    families = [
-        {x.symbol, *(y.symbol for y in model.variables if y.symbol in x.parents)}
-        for x in model.variables
-    ]
-    while more := [x for x in families if x & linked and x - linked]:
-        linked.update(*more)
-    for variable in (x for x in model.variables if linked and x.symbol not in linked):
-        yield f"Nothing links ${variable.symbol.name}$ to the data."
-
-
-def _as_text(word: str) -> str:
-    """An assumption quotes symbols from the notes with no dollars round them."""
-    return f"${word}$" if re.search(r"[\\_^$]|^[b-zA-Z]$", word) else word

@@ -69,7 +69,8 @@ def error_terms(draft: Draft) -> None:
     """y = m + ε, with a law for ε that is centred on zero, is a law for y."""
     for row in [x for x in draft.rows if x.relation == "=" and subject_of(x.left)]:
         response = row.symbols[0]
-        if draft.law_of(response.value):
+        restated = draft.law_of(response.value)
+        if row not in draft.rows or (restated and restated.chain.position < row.chain.position):
             continue
         terms = row.right.children if row.right.kind == "add" else (row.right,)
         # θ_j = μ + τ η_j can stay a definition, but neither the data nor a recursion can.
@@ -80,7 +81,8 @@ def error_terms(draft: Draft) -> None:
                 mean = node("add", *([x for x in terms if x is not term] or [ZERO]))
                 shifted = moved(noise.right, mean, scale)
                 draft.swap(row, row.saying(row.left, "\\sim", shifted))
-                draft.rows.remove(noise)
+                # A later law for y only says the same again.
+                draft.rows = [x for x in draft.rows if x not in (noise, restated)]
                 break
 
 

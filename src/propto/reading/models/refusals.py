@@ -9,10 +9,13 @@ from propto.expr.nodes import Domain, Neg, Opaque, Symbol
 from propto.expr.traverse import walk
 from propto.model.model import Model, ModelError
 from propto.reading.chains import Chain
-from propto.reading.models.rows import Draft, line_of
-from propto.reading.scopes import Reading, Scope
-from propto.reading.terms import is_density, names_in, subject_of
+from propto.reading.declarations import NEARBY
+from propto.reading.document import Reading
+from propto.reading.models.rows import ONE, Draft, line_of
+from propto.reading.scopes import Scope
+from propto.reading.terms import is_density, names_in, subject_of, symbols_in
 
+_DEFINING = (["="], [":="], ["\\approx"])
 _OUTSIDE = {
     Domain.POSITIVE: (Domain.REAL,),
     Domain.POSITIVE_DEFINITE: (Domain.REAL,),
@@ -22,19 +25,19 @@ _OUTSIDE = {
 """For each kind of parameter, the variables that cannot be one."""
 
 
-def refuse_unread_laws(reading: Reading, chains: Sequence[Chain]) -> None:
-    document = reading.notes.document
-    declared = {name for x in reading.ledger.declarations for name in x.names}
+def refuse_unread_laws(draft: Draft, chains: Sequence[Chain]) -> None:
+    reading = draft.reading
+    document, ledger = reading.notes.document, reading.ledger
+    declared = {name for x in ledger.declarations for name in x.names}
     for span, problem in reading.notes.unreadable:
         if "\\sim" in document.text[span.start : span.end]:
             raise ModelError(problem, document.locate(span.start).line)
-    for chain in (x for x in chains if "\\sim" in x.relations and x not in reading.ledger.given):
-        law = chain.sides[chain.relations.index("\\sim") + 1]
-        subject = chain.sides[0]
+    for chain in (x for x in chains if "\\sim" in x.relations and x not in ledger.given):
+        subject, law = chain.sides[0], chain.sides[chain.relations.index("\\sim") + 1]
         tree = subject.tree[0] if subject.tree.kind == "given" else subject.tree
-        names = {x.value for x in tree.walk() if x.kind == "symbol"}
-        if names & declared and (
-            subject_of(tree) or names <= declared | {"i", "j"} or tree.kind == "tuple"
+        known = names_in(tree) & (declared | ledger.definitions.keys())
+        if known and not any(
+            draft.is_observed(x) for x in symbols_in(tree) if x.value not in known
         ):
             continue  # a claim about the model
         unknown = (
@@ -46,14 +49,11 @@ def refuse_unread_laws(reading: Reading, chains: Sequence[Chain]) -> None:
 
 
 def refuse_second_laws(reading: Reading) -> None:
-    """Further on in the notes, a second law opens another model, which is not read."""
-    ledger = reading.ledger
-    for start in ledger.starts[1:2]:
-        second = next(x for x in ledger.declarations if x.chain.position >= start)
-        first = [x for x in ledger.declarations if x.chain.position < start]
-        if first[-1].chain.formula == second.chain.formula or start - first[-1].chain.position <= 2:
-            message = f"{second.names[0]} is given two laws"
-            raise ModelError(message, line_of(reading, second.chain))
+    declared: set[str] = set()
+    for declaration in reading.ledger.declarations:
+        for name in declared.intersection(declaration.names):
+            raise ModelError(f"{name} is given two laws", line_of(reading, declaration.chain))
+        declared.update(declaration.names)
 
 
 def refuse_observed_functions(draft: Draft) -> None:
@@ -69,22 +69,33 @@ def refuse_observed_functions(draft: Draft) -> None:
             )
 
 
+def refuse_fixed_members(draft: Draft) -> None:
+    """a_1 = 0, beside a law for every a_j."""
+    plated = {y.value for x in draft.rows if x.is_law for y in x.symbols if y.children}
+    for row in (x for x in draft.rows if x.relation == "=" and x.right.kind == "number"):
+        name, _, label = row.left.value.partition("_")
+        first = label == "1" or row.left.children == (ONE,)
+        if first and name in plated and not draft.is_observed(row.left.become("symbol", name)):
+            raise draft.error(row, f"{name}_1 is fixed but has a law; make it a symbol of its own")
+
+
 def refuse_unused_definitions(scope: Scope, model: Model) -> None:
+    """Further on, or in terms of the data, such an equation is a result, and may be left out."""
     constants = {x.name.removesuffix("^2") for x in model.constants}
-    observed = {x.name for x in model.observed}
-    for chain in (x for x in scope.chains if x.relations[:1] in (["="], [":="], ["\\approx"])):
+    unknowns = set(scope.declarations) - {x.name for x in model.observed}
+    end = max(x.chain.position for x in scope.declarations.values()) + NEARBY // 2
+    for chain in (x for x in scope.chains if x.position <= end and x.relations[:1] in _DEFINING):
         head, body = chain.sides[:2]
+        defined, used = names_in(head.tree) - names_in(body.tree), names_in(body.tree)
+        random = used & unknowns and used & set(scope.declarations) <= unknowns
         subject = subject_of(head.tree)
-        unsolved = set() if is_density(head.tree) else names_in(head.tree)
-        names = {subject.symbol.value} if subject else unsolved - names_in(body.tree)
-        used = names_in(body.tree)
-        # A formula in the data is a later result, and no part of the model.
-        random = body.problem or (used & set(scope.declarations) and not used & observed)
-        if random and names & constants and not names & set(scope.declarations):
-            problem = body.problem or (
+        if is_density(head.tree) or defined & set(scope.declarations) or not defined & constants:
+            continue
+        if random or (subject and body.problem):
+            problem = (
                 "it does not fit the laws that use it" if subject else "it cannot be solved for"
             )
-            message = f"in the definition of {min(names & constants)}, {problem}"
+            message = f"in the definition of {min(defined & constants)}, {body.problem or problem}"
             raise ModelError(message, line_of(scope.reading, chain))
 
 

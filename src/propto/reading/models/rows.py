@@ -16,8 +16,8 @@ from propto.notes.syntax import NONE, Node
 from propto.reading.chains import Chain
 from propto.reading.context import Env
 from propto.reading.conventions import spelling_of
+from propto.reading.document import Reading
 from propto.reading.lexicon import ranged_letter
-from propto.reading.scopes import Reading
 from propto.reading.terms import members, names_in, subject_of
 
 ZERO, ONE, TWO = (Node("number", x) for x in "012")

@@ -1,0 +1,74 @@
+"""What a model is read with that its notes do not say."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from propto.expr.traverse import walk
+from propto.families.table import NORMAL
+from propto.model.model import Model
+from propto.reading.conventions import Form, forms_of, spelling_of
+from propto.reading.lowering import Lowering
+from propto.reading.models.rows import Draft
+from propto.reading.terms import names_in, stem
+
+
+def normal_convention(draft: Draft) -> dict[str, Form]:
+    """N(μ, σ) takes a standard deviation, and N(μ, τ) with a gamma law for τ a precision."""
+    laws = [x.right for x in draft.rows if x.is_law]
+    normals = [x for x in laws if any(form.family is NORMAL for form in forms_of(x))]
+    spreads = [x[-1] for x in normals if names_in(x[-1])]
+    priors = {
+        stem(x.value): row.families if (row := draft.law_of(x.value)) else set() for x in spreads
+    }
+    if any(x.kind != "symbol" for x in spreads):
+        return {}
+    if "InverseGamma" not in priors.get("\\sigma", {"InverseGamma"}):
+        convention = "mean, standard deviation"
+    elif any("Gamma" in priors.get(x, ()) for x in ("\\tau", "\\lambda", "\\phi", "\\kappa")):
+        convention = "mean, precision"
+    else:
+        return {}
+    plain = (x for x in normals if next(forms_of(x)).family is NORMAL)
+    implied = NORMAL.implied
+    spellings = {spelling_of(x) for x in plain if spelling_of(x).lower() not in implied}
+    return dict.fromkeys(spellings, Form(NORMAL, convention))
+
+
+def assumptions_of(draft: Draft, lowering: Lowering, model: Model) -> tuple[str, ...]:
+    """As sentences, with formulas between dollars."""
+    found = (*_of_the_reader(lowering, model), *draft.assumptions, *_strays(model))
+    return tuple(dict.fromkeys(found))
+
+
+def _of_the_reader(lowering: Lowering, model: Model) -> Iterator[str]:
+    conventions = lowering.scope.conventions
+    for declaration in (x for x in lowering.scope.declarations.values() if x.is_law):
+        law = declaration.body
+        if len(conventions.candidates(law)) > 1 and not conventions.stated(law):
+            form = conventions.used[law]
+            yield f"{form.family.name} is read as ({form.convention})."
+    for node in walk(model.log_joint):
+        origin = lowering.origins.get(node)
+        if origin and origin.kind == "assumption":
+            words = (_as_text(x) for x in origin.text.split())
+            yield re.sub("^[a-z]", lambda x: x[0].upper(), " ".join(words)) + "."
+
+
+def _strays(model: Model) -> Iterator[str]:
+    """An unknown that nothing links to the data usually shows a misspelling."""
+    linked = set(model.observed)
+    families = [
+        {x.symbol, *(y.symbol for y in model.variables if y.symbol in x.parents)}
+        for x in model.variables
+    ]
+    while more := [x for x in families if x & linked and x - linked]:
+        linked.update(*more)
+    for variable in (x for x in model.variables if linked and x.symbol not in linked):
+        yield f"Nothing links ${variable.symbol.name}$ to the data."
+
+
+def _as_text(word: str) -> str:
+    """An assumption quotes symbols from the notes with no dollars round them."""
+    return f"${word}$" if re.search(r"[\\_^$]|^[b-zA-Z]$", word) else word

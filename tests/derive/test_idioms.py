@@ -1,0 +1,239 @@
+"""Models as people write them: what each is read as, and what is derived from it."""
+
+import json
+
+import pytest
+
+from propto import read_model
+from propto.emit.derived import render
+from propto.emit.plain import plain
+from propto.model.model import ModelError
+from propto.model.statements import model_latex
+
+N01 = r"\sim N(0, 1)"
+GAMMA = r"\sim Gamma(a, b)"
+
+
+def model_of(*formulas, observed="y"):
+    return read_model("\n\n".join(f"${x}$" for x in formulas), observed.split())
+
+
+def statements(model):
+    rows = plain(model_latex(model)).strip("[] \n").split(";\n")
+    return [row.strip().replace(",~", " ~").replace(",∝", " ∝") for row in rows]
+
+
+READINGS = {
+    "a label's value": (
+        [r"y_i | z_i = k \sim Poisson(\lambda_k)", rf"\lambda_k {GAMMA}", r"P(z_i = k) = w_k"],
+        "y_i | λ, z_i ~ Poisson(λ_(z_i)), i = 1, …, n",
+        "z_i ~ Categorical(w), i = 1, …, n",
+    ),
+    "one law a value": (
+        [r"y_i | z_i = 0 \sim N(a, 1)", r"y_i | z_i = 1 \sim N(b, 2)", r"z_i \sim Bern(q)"],
+        "y_i | z_i = 0 ~ N(a, 1), i = 1, …, n",
+        "y_i | z_i ≠ 0 ~ N(b, 2), i = 1, …, n",
+    ),
+    "numbered components": (
+        [r"y_i \sim N(\mu_{z_i}, 1)", r"z_i \sim Cat(0.3, 0.7)", rf"\mu_1, \mu_2 {N01}"],
+        "y_i | μ₁, z_i = 1 ~ N(μ₁, 1), i = 1, …, n",
+        "z_i ~ Categorical(0.3, 0.7), i = 1, …, n",
+    ),
+    "a sum of laws": (
+        [r"y_i \sim \sum_{k=1}^K w_k N(\mu_k, 1)", rf"\mu_k {N01}"],
+        "y_i | μ, z_i ~ N(μ_(z_i), 1), i = 1, …, n",
+        "z_i ~ Categorical(w), i = 1, …, n",
+    ),
+    "zero inflation": (
+        [r"y_i \sim w \delta_0 + (1 - w) \text{Poisson}(\lambda)", rf"\lambda {GAMMA}"],
+        "y_i | z_i, λ ~ Poisson(z_i λ), i = 1, …, n",
+        "z_i ~ Bernoulli(1 - w), i = 1, …, n",
+    ),
+    "a one-hot label": (
+        [r"y_i \sim N(\mu_{z_i}, 1)", r"z_i \sim Multinomial(1, w)", rf"\mu_k {N01}"],
+        "z_i ~ Categorical(w), i = 1, …, n",
+    ),
+    "errors with a scale": (
+        [r"y_t = x_t + v_t", rf"v_t {N01}", r"x_t = x_{t-1} + s w_t", rf"w_t {N01}"],
+        "y_t | x_t ~ N(x_t, 1), t = 1, …, T",
+        "x_t | x_(t - 1) ~ N(x_(t - 1), s²), t = 1, …, T",
+    ),
+    "a step forward": (
+        [r"y_{t+1} \sim N(a y_t, 1), t = 1, \dots, T - 1", f"a {N01}"],
+        "y_t | a, y_(t - 1) ~ N(a y_(t - 1), 1), t = 2, …, T",
+    ),
+    "a difference": ([rf"y_i - \mu {N01}", rf"\mu {N01}"], "y_i | μ ~ N(μ, 1), i = 1, …, n"),
+    "a chi-squared ratio": (
+        [r"y \sim N(0, \sigma^2)", r"S/\sigma^2 \sim \chi^2_\nu"],
+        "σ² ~ IG(ν/2, S/2)",
+    ),
+    "a probability": (
+        [r"\text{logit}(P(y_i = 1)) = b x_i", f"b {N01}"],
+        "y_i | b ~ Bernoulli(logit⁻¹(b x_i)), i = 1, …, n",
+    ),
+    "a product of densities": (
+        [r"p(y | \mu) = \prod_{n=1}^N N(y_n | \mu, 1)", rf"\mu {N01}"],
+        "y_n | μ ~ N(μ, 1), n = 1, …, N",
+    ),
+    "a vector of counts": (
+        [r"(y_1, \dots, y_K) \sim Multinomial(n, \theta)", r"\theta \sim Dir(a)"],
+        "y | θ ~ Multinomial(n, θ)",
+    ),
+    "entries of a vector": (
+        [r"y_i \sim N(\beta_0 + \beta_1 x_i, 1)", r"(\beta_0, \beta_1)^T \sim N_2(m, V)"],
+        "y_i | β ~ N([1, x_i] β, 1), i = 1, …, n",
+    ),
+    "numbered coefficients": (
+        [r"y_i \sim N(\beta_0 + \beta_1 x_i, 1)", rf"\beta_j {N01}"],
+        "β₀ ~ N(0, 1)",
+        "β₁ ~ N(0, 1)",
+    ),
+    "a flat log": (
+        [r"y_i \sim N(\mu, \sigma^2)", r"p(\mu, \log\sigma) \propto 1"],
+        "p(σ²) ∝ 1/σ²",
+    ),
+    "an endless uniform": ([r"y \sim N(\mu, 1)", r"\mu \sim U(-\infty, \infty)"], "p(μ) ∝ 1"),
+    "a limit beside a law": ([r"y \sim N(b, 1)", rf"b {N01}, b > 0"], "b ~ TN(0, 1, 0, ∞)"),
+    "a standard deviation": (
+        [r"y \sim N(0, \sigma)", r"\sigma \sim N(0, 5)"],
+        "y | σ ~ N(0, σ²)",
+        "σ ~ TN(0, 5², 0, ∞)",
+    ),
+    "a precision": ([r"y \sim N(0, \tau)", rf"\tau {GAMMA}"], "y | τ ~ N(0, 1/τ)"),
+    "BUGS": ([r"y[i] \sim dpois(a[g[i]])", r"a[j] \sim dexp(1)"], "a_j ~ Exp(1), j = 1, …, J"),
+    "a label that is no index": (
+        [r"y_i \sim N(\mu_c, 1)", rf"\mu_c {N01}"],
+        "μ_c ~ N(0, 1)",
+    ),
+    "one letter with two ranges": (
+        [r"x_i \sim N(a, 1), i = 1, \dots, n", r"y_i \sim N(a, 2), i = 1, \dots, m", f"a {N01}"],
+        "x_i | a ~ N(a, 1), i = 1, …, n",
+        "y_j | a ~ N(a, 2), j = 1, …, m",
+    ),
+    "a range from 0": (
+        [r"y_j \sim N(a, 1), j = 0, \dots, p", f"a {N01}"],
+        "y_j | a ~ N(a, 1), j = 1, …, p + 1",
+    ),
+    "pairs": (
+        [r"y_{ij} \sim Poisson(\lambda) \text{ for } i < j", rf"\lambda {GAMMA}"],
+        "y_ij | λ ~ Poisson(λ), i = 1, …, n, j = i + 1, …, J",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", READINGS)
+def test_an_idiom_is_read_as_its_law(name):
+    formulas, *expected = READINGS[name]
+    found = statements(model_of(*formulas))
+    assert [row for row in expected if row not in found] == [], found
+
+
+CHANGE_POINT = [
+    r"y_i \sim Poisson(\lambda), i = 1, \dots, k",
+    r"y_i \sim Poisson(\mu), i = k + 1, \dots, n",
+    rf"\lambda, \mu {GAMMA}",
+    r"k \sim DiscreteUniform(1, n)",
+]
+UNEQUAL_GROUPS = [r"y_{ij} \sim Poisson(\lambda_j), i = 1, \dots, n_j", rf"\lambda_j {GAMMA}"]
+CONDITIONALS = {
+    "a change point": (CHANGE_POINT, "μ | · ~ Gamma(a + Σ_(i=k + 1)^n y_i, b + n - k)"),
+    "unequal groups": (UNEQUAL_GROUPS, "λ_j | · ~ Gamma(a + Σ_(i=1)^(n_j) y_ij, b + n_j)"),
+    "an autoregression": (
+        [r"y_t \sim N(r y_{t-1}, 1/\tau), t = 2, \dots, T", rf"\tau {GAMMA}"],
+        "τ | · ~ Gamma(a + (T - 1)/2, b + ½ Σ_(t=2)^T (y_t - r y_(t - 1))²)",
+    ),
+    "a state between its neighbours": (
+        [r"y_t \sim N(x_t, V)", r"x_t \sim N(x_{t-1}, W)"],
+        "P_(x,t) = 1/W + I(t < T)/W + 1/V",
+    ),
+    "counts of labels": (
+        [r"y_i \sim Cat(\pi)", r"\pi \sim Dir(\alpha)"],
+        "π | · ~ Dirichlet(α₁ + n₁, …, α_K + n_K)",
+    ),
+    "a slope that is met twice": (
+        [r"y_i \sim N(\mu + r (x_i - \mu), 1)", rf"\mu {N01}"],
+        "P_μ = 1 + n (1 - r)²",
+    ),
+    "a standard deviation": (
+        [r"y_i \sim N(0, \sigma^2)", r"p(\sigma) \propto 1"],
+        "But σ² is IG((n - 1)/2, ½ Σ_(i=1)^n y_i²).",
+    ),
+    "a law that is cut short": (
+        [r"y \sim Poisson(\lambda)", r"\lambda \sim U(0, 9)"],
+        "but Gamma(y + 1, 1) cut short",
+    ),
+    "a variance with infinite mass at zero": (
+        [r"y_j \sim N(\theta_j, 1)", r"\theta_j \sim N(0, \tau^2)", r"p(\tau^2) \propto 1/\tau^2"],
+        "The posterior is improper",
+    ),
+    "one observation for two unknowns": (
+        [r"y \sim N(\mu, \sigma^2)", r"p(\mu, \sigma^2) \propto 1/\sigma^2"],
+        "The posterior is improper whatever the data",
+    ),
+    "a matrix of coefficients": (
+        [r"y \sim MN(X B, I_n, \Sigma)", r"B \sim MN(B_0, V, \Sigma)", r"\Sigma \sim IW(\nu, S)"],
+        "B | Σ, y ~ MN(B_n, P_n⁻¹, Σ)",
+    ),
+    "a misspelt parameter": (
+        [r"y \sim N(\nu, 1)", rf"\mu {N01}"],
+        "Nothing links μ to the data.",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CONDITIONALS)
+def test_the_derivation_reads_as_a_lecturer_writes(name):
+    formulas, expected = CONDITIONALS[name]
+    assert expected in " ".join(render(model_of(*formulas), "text").split())
+
+
+def test_a_chain_of_switches_is_conjugate():
+    model = model_of(
+        r"z_{it} \sim Bern(\phi z_{i,t-1})",
+        r"y_{it} \sim Bern(p z_{it})",
+        r"\phi, p \sim Beta(a, b)",
+    )
+    entries = json.loads(render(model, "json"))["conditionals"]
+    assert {x["variable"]: x["family"] for x in entries} == {
+        "z": "Bernoulli",
+        "phi": "Beta",
+        "p": "Beta",
+    }
+
+
+REFUSALS = {
+    "`Poison` is not a law": [r"y \sim \text{Poison}(a)"],
+    "has a cycle": [r"y \sim N(a, 1)", r"a \sim N(a, 1)"],
+    "given two laws": [r"y \sim N(a, 1)", f"a {N01}", f"a {GAMMA}"],
+    "variance of y must be positive": [f"v {N01}", r"y \sim N(0, v)"],
+    "must be between 0 and 1": [f"p {GAMMA}", r"y \sim Bernoulli(p)"],
+    "function of unknowns": [f"z_i {N01}", r"y_i = \max(0, z_i)"],
+    "only a normal law can be cut": [r"y \sim Poisson(r)", f"r {GAMMA}, r < 5"],
+    "must be of one family": [
+        r"z_i \sim Bern(q)",
+        r"y_i | z_i = 0 \sim N(0, 1), \quad y_i | z_i = 1 \sim Laplace(0, 1)",
+    ],
+    "a_1 has no law": [r"y_j \sim N(a_j, 1)", rf"a_j {N01}, j = 2, \dots, J"],
+    "a_1 is fixed": [r"y_j \sim N(a_j, 1)", f"a_j {N01}", "a_1 = 0"],
+    "in the definition of m": [r"y \sim N(m, 1)", f"a {N01}", r"m \approx 2 a"],
+    "function f in the law of y": [r"y_i \sim N(f(x_i), 1)"],
+}
+
+
+@pytest.mark.parametrize("message", REFUSALS)
+def test_a_refusal_names_its_cause_and_its_line(message):
+    formulas = REFUSALS[message]
+    with pytest.raises(ModelError, match=message) as raised:
+        model_of(*formulas)
+    assert raised.value.line == 2 * len(formulas) - 1
+
+
+def test_a_misspelt_observed_name_gets_those_that_there_are():
+    with pytest.raises(ModelError, match=r"`Y` has no law.*lambda_, y"):
+        model_of(*UNEQUAL_GROUPS, observed="Y")
+
+
+def test_of_two_models_the_first_is_read_and_the_second_is_mentioned():
+    model = model_of(r"y \sim N(m, 1)", f"m {N01}", r"y \sim Poisson(m)", f"m {GAMMA}")
+    assert statements(model) == ["y | m ~ N(m, 1)", "m ~ N(0, 1)"]
+    assert model.assumptions[-1] == "Another model starts on line 5; it is left out."
