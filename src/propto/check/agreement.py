@@ -57,6 +57,8 @@ class Pair:
             left, right = _conformed(self.prepared(self.left), self.prepared(self.right))
         except (NotationError, ShapeError) as error:
             return Comparison(None, str(error))
+        if left is right is e.ONE and self.relation.varying and self.left.free_symbols:
+            return Comparison(None, "neither side depends on what ∝ varies")
         if left == right:
             return Comparison(True)
         return self.trial.compare(left, right, quick)
@@ -86,7 +88,7 @@ class Agreement:
                 x.mode.terms == "model" and not x.mode.formal,
                 x.mode.look_alikes,
                 bool(x.settings),
-                x.mode.implicit and x.mode.look_alikes,
+                x.mode.implicit,
                 not x.mode.arrays,
             ),
         )

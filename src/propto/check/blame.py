@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from propto.check import doubts
 from propto.check.agreement import Agreement, Pair, Relation
+from propto.check.candidates import Reach
 from propto.check.doubts import Doubt
-from propto.check.edits import Reach
 from propto.check.evidence import Evidence
 from propto.check.excuses import excuse
 from propto.check.findings import Findings

@@ -65,6 +65,7 @@ def _listed(symbols: set[Symbol]) -> str:
 def _unknown(name: str) -> str:
     """An unknown function, as the reader would call it."""
     kinds = {"moment": "an expectation", "constant": "the constant", "measure": "the integral"}
+    kinds["membership"] = "the set that it runs over"
     first = re.split(r"[ \[(#]|\d*(?:relation|everything|$)", name)[0]
     return kinds.get(first, f"{plain(first)}(…)")
 

@@ -1,47 +1,17 @@
-"""The small edits that might repair a line, each as a new tree and as a change of its tokens."""
+"""The small edits that might repair a line: of a sign, a number, a power, a factor or a term."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
-from enum import IntEnum
-from itertools import pairwise
-from typing import NamedTuple
 
+from propto.check.candidates import Candidate, Reach, Splice
+from propto.check.typos import typos
 from propto.notes.layout import latex_of
 from propto.notes.syntax import NONE, Node
-from propto.notes.vocabulary import OPERATORS
 from propto.reading.chains import Side
 from propto.reading.terms import MINUS_ONE, Key, is_density, key_of, keys_in, symbols_in
 
-_COMMANDS = re.compile(r"(frac|sqrt|mathrm|text|hat|bar)(?=\{)|cdot|times|(sum|prod)(?=_)")
 _ONE, _TWO = Node("number", "1"), Node("number", "2")
-
-
-class Reach(IntEnum):
-    """How bold an edit is. The smaller ones rarely turn one true statement into another."""
-
-    MARK = 1
-    """A sign, a number, a power or a transpose."""
-    FACTOR = 2
-    SYMBOL = 3
-    TERM = 4
-
-
-class Splice(NamedTuple):
-    first: int
-    last: int
-    text: str
-
-
-class Candidate(NamedTuple):
-    reach: Reach
-    old: Node
-    new: Node
-    """NONE where only reading the edited tokens shows what they mean."""
-    splices: tuple[Splice, ...]
-    complaint: str
-    telling: bool = True
 
 
 class Editor:
@@ -398,25 +368,3 @@ def _renamed(tree: Node, old: Node, new: Node) -> Node:
     if key_of(old) not in keys_in(tree):
         return tree
     return new if tree == old else tree.holding(*(_renamed(x, old, new) for x in tree.children))
-
-
-def typos(side: Side, source: str) -> Iterator[Candidate]:
-    """Slips of the keyboard: a lost backslash, brace or plus sign."""
-    items = side.items
-    text = "".join(x.text if len(x.text) == 1 and not x.style else "\0" for x in items)
-    edits = [
-        (*found.span(), f"\\{found[0]} ", "a backslash is missing")
-        for found in _COMMANDS.finditer(text)
-    ]
-    edits += [
-        (*found.span(), f"{{{found[0]}}}", "without braces only the first digit is raised")
-        for found in re.finditer(r"(?<=\^)\d\d+", text)
-    ]
-    edits += [
-        (place, place, " + ", "a plus sign is missing at the line break")
-        for place, (one, other) in enumerate(pairwise(items), 1)
-        if "\\\\" in source[one.end : other.start] and not {one.text, other.text} & OPERATORS
-    ]
-    for first, last, new, complaint in edits:
-        old = Node("typo", "", (), first, max(last, first + 1))
-        yield Candidate(Reach.MARK, old, NONE, (Splice(first, last, new),), complaint)

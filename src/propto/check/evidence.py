@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from propto.check import doubts
 from propto.check.agreement import Pair
+from propto.check.candidates import Reach
 from propto.check.doubts import Doubt
-from propto.check.edits import Reach
 from propto.check.findings import Findings
 from propto.check.lines import Line
 from propto.check.runs import Run
@@ -62,7 +62,8 @@ class Evidence:
         if not run.continues(line, other):
             earlier = self.findings.line_of(other.side)
             reason = f"it differs from line {earlier}, but may be a new definition"
-            return Doubt(reason, firm=not self.restates(line, other))
+            same = self.restates(line, other) or self.is_sandwiched(line, other)
+            return Doubt(reason, firm=not same)
         if other.is_head and subject_of(run.head) and not anchored:
             return Doubt(doubts.NEW_VALUE, firm=True)
         if pair.relation.varying is not None and not run.knows_variables:
@@ -70,7 +71,8 @@ class Evidence:
         if self.is_equation(other) and not anchored:
             left, right = doubts.symbols_of(pair)
             if (left != right and left | right) or self.is_solving:
-                return Doubt(doubts.NO_IDENTITY, firm=self.is_solving)
+                short = min(_size(line), _size(other)) < _LONG_LINE
+                return Doubt(doubts.NO_IDENTITY, firm=self.is_solving and short)
         if self.findings.cites(line.side) and not anchored:
             return Doubt("it rests on an equation that it cites")
         return found
@@ -106,8 +108,10 @@ class Evidence:
         """The boldest edit that would show a slip in spite of a doubt."""
         if self.is_small(line, other, pair):
             return None
-        if self.is_sandwiched(line, other) or any(map(_cancels, line.tree.walk())):
+        if any(map(_cancels, line.tree.walk())):
             return Reach.SYMBOL
+        if self.is_sandwiched(line, other):
+            return Reach.SYMBOL if other.chain is line.chain else Reach.FACTOR
         if not self.run.continues(line, other):
             loose = other.side.relation == "\\propto" or subject_of(self.run.head)
             return Reach.MARK if loose else Reach.FACTOR
@@ -137,7 +141,7 @@ class Evidence:
     def is_sandwiched(self, line: Line, other: Line) -> bool:
         """Whether the next line returns to the value that this one left."""
         run = self.run
-        return other.chain is line.chain and any(
+        return any(
             x.trees and run.agree(x, other) and not run.agree(x, line) for x in run.after(line)
         )
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from propto.check.agreement import Agreement, Relation
 from propto.check.lines import Line
 from propto.check.runs import Run
+from propto.check.variables import targets_of
 from propto.reading.context import Mode
 from propto.reading.likelihoods import LIKELIHOODS
 from propto.reading.terms import is_density, is_observable, names_in, without_log
@@ -25,7 +26,9 @@ def _laxer(run: Run, line: Line, other: Line) -> Iterator[tuple[Relation, str]]:
     first, *rest = run.relations(line, other) or [Relation(())]
     for relation in rest:
         varying = relation.varying or ()
-        narrowed = varying != first.varying and varying != run.forms.targets
+        narrowed = varying != first.varying and varying != targets_of(
+            run.head, run.forms.lowering(Mode())
+        )
         yield relation, f"∝ varies only {', '.join(map(repr, varying))}" * narrowed
     if first != Relation():
         return

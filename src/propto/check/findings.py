@@ -16,7 +16,7 @@ from propto.check.results import Kind, Label, Step, Verdict
 from propto.notes.syntax import Node
 from propto.reading.chains import Chain, Side
 from propto.reading.declarations import Declaration
-from propto.reading.scopes import Reading
+from propto.reading.document import Reading
 from propto.reading.terms import is_density, names_in
 from propto.verify.compare import uses_calculus
 
@@ -153,7 +153,9 @@ class Findings:
         sizes = [text for name, text in run.scope.symbols.sizes.guessed.items() if name in names]
         return list(map(wording.plain, dict.fromkeys(found))), list(map(wording.plain, sizes))
 
-    def holds(self, run: Run, line: Line, other: Line, agreement: Agreement) -> None:
+    def holds(
+        self, run: Run, line: Line, other: Line, agreement: Agreement, message: str = ""
+    ) -> None:
         pair = agreement.holds
         assert pair is not None
         if is_anchored(run.forms, pair):
@@ -161,7 +163,7 @@ class Findings:
         found, sizes = self._assumptions(run, pair)
         found += map(wording.plain, agreement.assumptions)
         misread = [x for x in found if x.startswith("possibly")]
-        message = f"it agrees with {self._name(run, other, pair)}"
+        message = message or f"it agrees with {self._name(run, other, pair)}"
         if found:
             message = "; ".join(misread) if misread else f"{message} if {' and '.join(found)}"
         self.record(
@@ -253,6 +255,22 @@ class Findings:
             )
             run.mended[line] = replace(line, trees=(mend.tree,))
         return example is not None
+
+    def unsolved(self, run: Run, line: Line, equation: Line, pair: Pair, mend: Mend) -> None:
+        """`pair` has the two sides of the equation, at the solution as written."""
+        example = pair.compare(quick=False).counterexample
+        if example:
+            words = wording.counterexample(example, "its left side", logs=False)
+            self.record(
+                line.side,
+                line.chain,
+                Verdict.WRONG,
+                Kind.EQUALITY,
+                f"this does not solve the equation of line {self.line_of(equation.side)}",
+                related=(Label(equation.side.span, "it should satisfy this"),),
+                counterexample=words.replace("yours", "the equation's right side"),
+                **_mended(mend),
+            )
 
     def unnormalised(
         self, run: Run, line: Line, pair: Pair, mend: Mend | None, term: Node | None = None

@@ -4,29 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from propto.check import views
+from propto.check.variables import varied_by
 from propto.expr import nodes as e
-from propto.expr.build import exp
-from propto.expr.nodes import Domain, Expr, Shape, ShapeError, Symbol
-from propto.expr.traverse import walk
-from propto.model.densities import innermost_first, kernel
+from propto.expr.nodes import Domain, Expr, Shape, ShapeError
 from propto.model.model import Bound
 from propto.notes.syntax import Node, NotationError
 from propto.reading import densities
-from propto.reading.binders import variable_of
 from propto.reading.chains import Chain, Side
 from propto.reading.context import Env, Mode, Origin
-from propto.reading.declarations import law_subject
-from propto.reading.laws import lower_law
 from propto.reading.likelihoods import LIKELIHOODS
 from propto.reading.lowering import Lowering
 from propto.reading.scopes import Scope
 from propto.reading.terms import (
     Key,
-    Subject,
     factors_of,
     is_density,
     key_of,
@@ -35,9 +29,8 @@ from propto.reading.terms import (
     subject_of,
     without_log,
 )
-from propto.reading.variables import scope_model, variable_named
+from propto.reading.variables import scope_model
 
-_PROBE_CENTRE = "c"
 _CONSTANT = re.compile(r"[cCK](_\d)?'*")
 
 
@@ -84,13 +77,6 @@ def _with_constant(tree: Node) -> Node:
     if alone and last.kind == "symbol" and not last.children and _CONSTANT.fullmatch(last.value):
         return tree.holding(*tree.children[:-1], last.become("constant"))
     return tree
-
-
-def density_of(chain: Chain, side: int) -> Node:
-    """The head p(x | y) that `x | y ~ …` speaks of."""
-    subject, given = law_subject(chain, side)
-    what = Node("tuple", "", members(subject) if subject.kind == "tuple" else (subject,))
-    return Node("apply", "p", (what, Node("tuple", "", given)))
 
 
 @dataclass(eq=False)
@@ -153,8 +139,9 @@ class Forms:
 
     def lowering(self, mode: Mode) -> Lowering:
         if mode not in self._lowerings:
+            free = self._free | {mode.unknown} if mode.unknown else self._free
             self._lowerings[mode] = Lowering(
-                self.scope, self.chain.position, mode, self._free, self._held
+                self.scope, self.chain.position, mode, free, self._held
             )
         return self._lowerings[mode]
 
@@ -169,7 +156,7 @@ class Forms:
                 try:
                     found.setdefault(self.lower(line, tree, self.lowering(mode), view, want), tree)
                 except (NotationError, ShapeError) as error:
-                    if view == "value" or line.is_law:
+                    if view == "value" or line.is_law or line.is_head:
                         self.errors.setdefault(line, error)
         return self._forms[key]
 
@@ -180,11 +167,12 @@ class Forms:
         by the name of a domain, a density's integral over it.
         """
         if view == "parameters":
-            return self._parameters(lowering, tree)
+            return views.parameters(self.head, lowering, tree)
         if view == "smoothed":
-            return self._smoothed(lowering, line, tree)
+            claimed = next((x.tree for x in self.lines if x.is_law), tree) if line.is_head else tree
+            return views.smoothed(self.head, lowering, claimed, modelled=line.is_head)
         if view != "value":
-            return self._mass(lowering, tree, Domain[view])
+            return views.mass(self.head, lowering, tree, Domain[view])
         if not line.is_head:
             return lowering.sized(tree, Env(), want)
         # A head has the value that the model gives it, never that of the formulas that it heads.
@@ -206,85 +194,6 @@ class Forms:
                 return found[0] if core is tree else e.Call("log", (found[0],))
         return lowering.sized(tree, env, want)
 
-    def _mass(self, lowering: Lowering, tree: Node, support: Domain) -> Expr:
-        variable, _ = variable_of(lowering, self.head[0][0], Env())
-        subject = subject_of(self.head[0][0])
-        if subject is None or not (variable.is_scalar or support is Domain.REAL):
-            raise NotationError("it has no such support")
-        variable = Symbol(variable.name + "'", support, variable.shape)
-        env = Env().bind(subject.key, variable, subject.squared)
-        return e.Integral(variable, lowering.sized(tree, env))
-
-    def _variate(self, lowering: Lowering) -> Symbol:
-        """A fresh variable with the shape of what the law is said of."""
-        shape = lowering.sized(self.head[0][0]).shape if len(self.head[0].children) == 1 else None
-        if shape is None:
-            raise NotationError("the joint law of several expressions is not worked out")
-        return Symbol("z'", Domain.REAL, shape)
-
-    def _parameters(self, lowering: Lowering, tree: Node) -> Expr:
-        if tree.kind != "law":
-            raise NotationError("it is not a law")
-        (law,) = lower_law(
-            lowering, tree.holding(Node("none"), *tree.children[1:]), Env(), self._variate(lowering)
-        ).laws
-        tag = e.as_expr(sum(map(ord, law.family.name)) % 7)
-        return e.Blocks((*map(e.Vec, law.parameters), tag), 1)
-
-    def _smoothed(self, lowering: Lowering, line: Line, tree: Node) -> Expr:
-        """E[exp(−|Z − c|²/2)] for all c fixes the law of Z, as does E[exp(−cZ)] if Z is positive.
-
-        Where Z is linear or quadratic in normal variables, both are Gaussian integrals.
-        """
-        z = self._variate(lowering)
-        claimed = next((x.tree for x in self.lines if x.is_law), None)
-        if claimed is None or claimed.kind != "law":
-            raise NotationError("it is not a law")
-        bare = (claimed if line.is_head else tree).holding(
-            Node("none"), *(claimed if line.is_head else tree).children[1:]
-        )
-        (law,) = lower_law(lowering, bare, Env(), z).laws
-        domain = law.family.variate.domain
-
-        def probe(x: Expr) -> Expr:
-            if domain is Domain.POSITIVE and "log" not in law.family.name.lower():
-                return exp(-Symbol(_PROBE_CENTRE + "'", Domain.UNIT) * x)
-            offset = x - Symbol(_PROBE_CENTRE + "'", Domain.REAL, z.shape)
-            return exp(-e.Trace(offset.T * offset) / 8)
-
-        if not line.is_head:
-            z = Symbol(z.name, domain, z.shape)
-            return e.Integral(
-                z,
-                exp(law.log_density(z)) * probe(z),
-                *((None, None) if domain.discrete else law.bounds),
-            )
-        built, query = scope_model(lowering), densities.Query()
-        for entry in self.head[1].children:
-            densities.condition_on(lowering, entry, Env(), query)
-        value = lowering.sized(self.head[0][0])
-        random = {x.symbol for x in built.model.variables}
-        given = query.given & random | (
-            random & set().union(*(x.free_symbols for x in law.parameters))
-        )
-        hidden = [
-            x
-            for x in built.model.variables
-            if x.symbol in built.ancestors(set(value.free_symbols)) - given
-        ]
-        if not hidden or query.guessed:
-            raise NotationError("the model does not give a law to what stands before ~")
-        total = weight = kernel(built.model, [x.symbol for x in hidden], given)
-        total = total * probe(value)
-        for variable in innermost_first(hidden):
-            limits = (
-                (None, None)
-                if variable.indices or variable.symbol.domain.discrete
-                else variable.law.bounds
-            )
-            total, weight = (e.Integral(variable.symbol, x, *limits) for x in (total, weight))
-        return lowering.named("E", total / weight, Origin("guess"))
-
     def bounds(self, mode: Mode) -> tuple[Bound, ...]:
         lowering = self.lowering(mode)
         for line in self.lines[:40]:
@@ -303,96 +212,7 @@ class Forms:
                 stack += node.children
         return found
 
-    # The variables of a proportionality
-
     def variables(self, mode: Mode) -> list[tuple[Expr, ...]]:
-        """What ∝ varies: what the head and the model say, then what a lax author might mean."""
         if mode not in self._variables:
-            self._variables[mode] = self._find_variables(mode)
+            self._variables[mode] = varied_by(self.head, self.lowering(mode))
         return self._variables[mode]
-
-    def _find_variables(self, mode: Mode) -> list[tuple[Expr, ...]]:
-        lowering = self.lowering(mode)
-        built = scope_model(lowering)
-        targets: list[Expr] = []
-        given: list[Expr] = []
-        for head in (x for x in factors_of(without_log(self.head)) if x.kind == "apply"):
-            targets += self._arguments(lowering, head[0])
-            given += self._arguments(lowering, head[1])
-        if not targets:
-            unknowns: list[Expr] = [
-                x.symbol for x in built.model.variables if x.symbol not in built.leaves
-            ]
-            return [tuple(unknowns)] * bool(unknowns) + [(x,) for x in unknowns]
-        leaves = (
-            set(built.leaves)
-            if built.variables
-            else {_base(x) for x in targets if _base(x).name in "yYxXD"}
-        )
-        data = [x for x in targets if _base(x) in leaves and _base(x).name[0] != "\\"]
-        rest = tuple(dict.fromkeys(x for x in targets if x not in data))
-        if rest or not is_density(without_log(self.head)):
-            return [rest or tuple(targets)] + [
-                (x,) for x in rest if len(rest) > 1 and not is_density(self.head)
-            ]
-        random = tuple(
-            x for x in given if _base(x).name.removesuffix("^2") in lowering.symbols.random
-        )
-        random = random or tuple(x for x in given if _base(x).name.startswith("\\"))
-        whole = tuple(map(_base, data))
-        return list(dict.fromkeys(filter(None, [random, whole, *((x,) for x in random)])))
-
-    @property
-    def targets(self) -> tuple[Expr, ...]:
-        """What stands before the bar of the head."""
-        core = without_log(self.head)
-        return tuple(self._arguments(self.lowering(Mode()), core[0])) if is_density(core) else ()
-
-    def _arguments(self, lowering: Lowering, listed: Node) -> list[Expr]:
-        found: list[Expr] = []
-        for entry in (z for x in listed.children for y in members(x) for z in factors_of(y)):
-            subject = subject_of(entry[1] if entry.kind == "relation" else entry)
-            with suppress(NotationError, ShapeError):
-                if subject and (whole := self._variable_of(lowering, subject)):
-                    found.append(whole)
-                    continue
-                value = (
-                    lowering.symbol(subject.symbol, Env(), subject.squared) if subject else e.ONE
-                )
-                while isinstance(value, e.Named):
-                    value = value.body
-                member = isinstance(value, e.Indexed | e.Element) and entry.kind != "array"
-                if (
-                    member
-                    and not lowering.mode.arrays
-                    and all(x.free_symbols for x in value.children[1:2])
-                ):
-                    found.append(value)
-                else:
-                    free = (
-                        x
-                        for x in value.free_symbols
-                        if x.plates
-                        or x.domain not in (Domain.SIZE, Domain.INDEX)
-                        or x.name in lowering.symbols.random
-                        or entry.kind == "relation"
-                    )
-                    found += sorted(free, key=repr)
-        return found
-
-    def _variable_of(self, lowering: Lowering, subject: Subject) -> Symbol | None:
-        """The array that a bare y stands for, or the variable that φ is a function of."""
-        name, table = subject.symbol.value, lowering.symbols
-        if source := densities.source_of(lowering, subject):
-            return source.symbol
-        if subject.symbol.children or subject.key in self.scope.definitions:
-            return None
-        variable = variable_named(lowering, name)
-        if variable and variable.indices and table.kinds.get(subject.key, "S") == "S":
-            own = (name, len(variable.indices))
-            return table[own] if own in table.keys else variable.symbol
-        return None
-
-
-def _base(variable: Expr) -> Symbol:
-    return next(x for x in walk(variable) if isinstance(x, Symbol))

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from propto.check.agreement import Pair, Relation
-from propto.check.edits import Reach
+from propto.check.candidates import Reach
 from propto.check.findings import Findings
 from propto.check.lines import Line
 from propto.check.results import Verdict

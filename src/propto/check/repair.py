@@ -8,15 +8,16 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from propto.check.agreement import Comparer, Pair
-from propto.check.edits import Candidate, Editor, Reach, Splice
+from propto.check.candidates import Candidate, Reach, Splice
+from propto.check.edits import Editor
 from propto.check.lines import Line
-from propto.check.results import Edit, Label, Repair
-from propto.expr.nodes import ZERO, Expr, ShapeError
-from propto.notes.document import Span
-from propto.notes.layout import Lexeme, latex_of, lexemes, pieces_of
+from propto.check.results import Label, Repair
+from propto.check.splicing import described, spliced
+from propto.expr.nodes import ZERO, Expr, Filled, ShapeError, Symbol
+from propto.expr.traverse import substitute
 from propto.notes.syntax import Node, NotationError, replaced
-from propto.notes.tokens import tokenize
 from propto.reading.chains import Side, read_side
+from propto.reading.context import Env
 from propto.reading.definitions import Definition
 from propto.verify.compare import uses_calculus
 
@@ -52,11 +53,8 @@ class Mender:
 
     def editor(self, side: Side, tree: Node, other: Line) -> Editor:
         scope = self.comparer.forms.scope
-        models = (
-            [(other.side, other.tree)]
-            if not other.is_head or other.tree.kind not in ("apply", "moment")
-            else []
-        )
+        written = not other.is_head or other.tree.kind not in ("apply", "moment")
+        models = [(other.side, other.tree)] if written and other.side is not side else []
         declared = [
             (x.chain.sides[x.side], y)
             for x in scope.declarations.values()
@@ -112,6 +110,24 @@ class Mender:
                 return found
         return None
 
+    def mend_value(self, line: Line, pair: Pair, unknown: Symbol, reach: Reach) -> Mend | None:
+        """An edit of a solution, under which the two sides of its equation agree."""
+        lowering = self.comparer.forms.lowering(pair.mode)
+
+        def lower(tree: Node) -> Expr:
+            value = lowering.sized(tree, Env(), unknown.shape)
+            if not value.shape.matches(unknown.shape):
+                raise ShapeError("the solution has another shape than the unknown")
+            return substitute(left - right, {unknown: value})
+
+        left, right = pair.left, pair.right
+        zero = Filled(ZERO, *(right if left is ZERO else left).shape)
+        left, right = (zero if side is ZERO else side for side in (left, right))
+        residual = replace(pair, left=lower(line.tree), right=zero, settings=())
+        return self._search(
+            self.editor(line.side, line.tree, line), residual, lower, reach, 0, line
+        )
+
     def _search(
         self,
         editor: Editor,
@@ -162,7 +178,7 @@ class Mender:
         reading = forms.scope.reading
         splices = sorted(x for x in candidate.splices if x.text or x.first < x.last)
         try:
-            items = _spliced(side.items, splices)
+            items = spliced(side.items, splices)
         except ValueError:
             return
         again = reading.read(read_side(items, side.relation, side.span, reading.notes.words))
@@ -172,7 +188,7 @@ class Mender:
                 tree = forms.lowering(pair.mode).with_variate(tree, forms.head)
                 mended = replace(pair, left=lower(tree), trial=fresh)
                 if mended.compare().holds:
-                    words = _described(side, candidate, splices, again, reading.notes.document.text)
+                    words = described(side, candidate, splices, again, reading.notes.document.text)
                     telling = candidate.telling and not _vanishes(mended)
                     yield Mend(side, *words, tree, candidate.reach, pair, telling)
                     return
@@ -196,79 +212,3 @@ class Mender:
 
 def _vanishes(pair: Pair) -> bool:
     return pair.relation.varying is None and bool(replace(pair, right=ZERO).compare().holds)
-
-
-def _spliced(items: tuple[Lexeme, ...], splices: list[Splice]) -> list[Lexeme]:
-    out = list(items)
-    for first, last, text in reversed(splices):
-        new = lexemes(tokenize(text))
-        if new and first < min(last, len(items)):
-            new[0] = new[0]._replace(spaced=items[first].spaced)
-        elif new and first < len(items) and text[:1] not in " ^')}":
-            new[0], out[first] = (
-                new[0]._replace(spaced=items[first].spaced),
-                out[first]._replace(spaced=text[-1] == " "),
-            )
-        out[first:last] = new
-    return out
-
-
-def _source_edit(side: Side, splice: Splice, source: str) -> Edit:
-    first, last, text = splice
-    if first < last:
-        span = Span(side.items[first].start, side.items[last - 1].end)
-    elif text[:1] in " ^')}" or first == len(side.items):
-        span = Span(side.items[first - 1].end, side.items[first - 1].end)
-    else:
-        span = Span(side.items[first].start, side.items[first].start)
-    before, after = source[: span.start][-12:], source[span.end : span.end + 1]
-    command = before.rpartition("\\")[2].isalpha() and "\\" in before
-    text = " " * (command and (text or after)[:1].isalpha()) + text
-    return Edit(span, text + " " * (text[-1:].isalpha() and after.isalpha()))
-
-
-def _described(
-    side: Side, candidate: Candidate, splices: list[Splice], again: Side, source: str
-) -> tuple[Repair, Label, tuple[int, int]]:
-    first, last = min(x.first for x in splices), max(x.last for x in splices)
-    if candidate.old.last - candidate.old.first <= 24 or first == last:
-        first, last = min(first, candidate.old.first), max(last, candidate.old.last)
-    first, last = _whole_groups(side.items, first, last)
-    old = latex_of(side.items[first:last])
-    new = latex_of(
-        _spliced(side.items[first:last], [Splice(a - first, b - first, x) for a, b, x in splices])
-    )
-    edits = tuple(_source_edit(side, splice, source) for splice in splices)
-    touched = [
-        x for a, b, _ in splices for x in (side.items[a:b] or side.items[max(a - 1, 0) : a + 1])
-    ]
-    layout = any(
-        mark in source[slice(*x.span)]
-        for x in edits
-        for mark in ("&", "\\\\", "$", "\n", "\\right.", "\\left.")
-    )
-    safe = not layout and not any(x.from_macro for x in touched) and candidate.reach < Reach.TERM
-    pieces = pieces_of(side.items)
-    lead = len(pieces[0]) - len(pieces[0].lstrip())
-    start = len("".join(pieces[:first])) - lead
-    return (
-        Repair(
-            again.latex,
-            f"write {new} for {old}" if new else f"delete {old}",
-            () if layout else edits,
-            safe,
-        ),
-        Label(side.span_of(Node("", "", (), first, last)), candidate.complaint),
-        (max(start, 0), start + len("".join(pieces[first:last]))),
-    )
-
-
-def _whole_groups(items: tuple[Lexeme, ...], first: int, last: int) -> tuple[int, int]:
-    """Widen a lone digit in a fraction or a power to something that a reader can find."""
-    if last - first == 1 and items[first].text.isdigit():
-        texts = [x.text for x in items]
-        if texts[max(first - 5, 0) : first][:2] == ["\\frac", "{"] and texts[last : last + 1] == [
-            "}"
-        ]:
-            return first - 5, last + 1
-    return first, last

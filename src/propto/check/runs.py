@@ -8,13 +8,13 @@ from functools import cached_property
 from itertools import takewhile
 
 from propto.check.agreement import Agreement, Comparer, Relation
-from propto.check.lines import Forms, Line, density_of, in_logs, lines_of
+from propto.check.lines import Forms, Line, in_logs, lines_of
 from propto.check.repair import Mender
 from propto.expr import nodes as e
 from propto.notes.syntax import Node
 from propto.reading.chains import Chain
 from propto.reading.context import Mode
-from propto.reading.declarations import kernel_before
+from propto.reading.declarations import density_of, kernel_before
 from propto.reading.scopes import Scope
 from propto.reading.terms import is_density, key_of, subject_of, topic_of
 
@@ -41,6 +41,9 @@ class Run:
         self.forms = Forms(self.scope, self.chain, self.head, [*self.lines, *self.earlier])
         self.comparer = Comparer(self.forms, self.seed)
         self.mender = Mender(self.comparer)
+
+    def under(self, scope: Scope) -> Run:
+        return Run(scope, self.chain, self.head, self.lines, self.seed, self.about_law)
 
     def _thread(self) -> list[Line]:
         """The last formula of each of the latest chains with the same head, and of the first."""

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from propto.check.agreement import Pair
+from propto.check.candidates import Reach
 from propto.check.doubts import Doubt
-from propto.check.edits import Reach
 from propto.check.findings import Findings
 from propto.check.lines import Line
 from propto.check.rederive import rederived

@@ -21,7 +21,9 @@ _SERIES = {"sum": e.Sum, "prod": e.Product, "max": e.Maximum}
 def _series(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:
     key, table = key_of(node[0]), lowering.symbols
     lower, upper = (lowering.lower(x, env) if x else None for x in node.children[1:3])
-    if key[0] == "\\iota":
+    if key[1]:
+        index = replace(table[key], name=f"{key[0]}'", plates=(), domain=Domain.COUNT)
+    elif key[0] == "\\iota":
         taken = {name for name, _ in (*table.keys, *(x for x, _ in env.values))} - table.indices
         letter = next((x for x in "jkl" if x not in taken and (x, 0) not in keys_in(node)), key[0])
         index = Symbol(letter, Domain.INDEX, levels=upper)

@@ -23,6 +23,8 @@ class Mode(NamedTuple):
     implicit: bool = False
     """Whether a density also conditions on what its formula mentions."""
     look_alikes: bool = False
+    unknown: Key | None = None
+    """A symbol that is being solved for, whose definition is therefore set aside."""
     identity: int = 0
     """Which of the scope's sizes an identity has, if nothing shows it."""
 

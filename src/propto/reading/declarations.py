@@ -89,6 +89,13 @@ def law_subject(chain: Chain, side: int) -> tuple[Node, tuple[Node, ...]]:
     return head[0][0] if len(head[0].children) == 1 else head[0], head[1].children
 
 
+def density_of(chain: Chain, side: int) -> Node:
+    """The head p(x | y) that `x | y ~ …` speaks of."""
+    subject, given = law_subject(chain, side)
+    what = Node("tuple", "", members(subject) if subject.kind == "tuple" else (subject,))
+    return Node("apply", "p", (what, Node("tuple", "", given)))
+
+
 def kernel_before(chains: list[Chain], chain: Chain, what: Node, given: Node) -> Chain | None:
     """The derivation, just before a statement of law, of a density of the same variables."""
     if not given.children and not _CONCLUSION.search(chain.before):

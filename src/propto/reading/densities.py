@@ -17,7 +17,16 @@ from propto.notes.syntax import NONE, Node, NotationError
 from propto.reading.context import Env, Origin
 from propto.reading.definitions import solved_for
 from propto.reading.members import member_density
-from propto.reading.terms import DATA_WORDS, Subject, factors_of, keys_in, members, stem, subject_of
+from propto.reading.terms import (
+    DATA_WORDS,
+    Subject,
+    factors_of,
+    keys_in,
+    members,
+    names_in,
+    stem,
+    subject_of,
+)
 from propto.reading.variables import ScopeModel, scope_model, variable_named
 
 if TYPE_CHECKING:
@@ -60,6 +69,12 @@ def _refer(
         others = {x.value for x in value.walk() if x.value.isupper()} - {name.value}
         if others & set(lowering.scope.declarations):
             return None
+    elif (
+        entry.kind == "add"
+        and default is None
+        and all(x.has("number") and not names_in(x) for x in entry.children[1:])
+    ):
+        name = entry[0]  # the N + 1 of p(N + 1 | ·)
     subject = subject_of(name)
     if subject and lowering.mode.look_alikes and (meant := lowering.look_alike(subject.symbol)):
         subject = subject._replace(symbol=meant)
@@ -270,7 +285,8 @@ def _answer(lowering: Lowering, built: ScopeModel, query: Query, env: Env) -> tu
     )
     if query.below:
         return _probability(lowering, density(model, targets, given), first, query, env), exact
-    if direct and targets[0] in query.members:
+    valued = any(x in query.values for x in query.members if x != targets[0])
+    if direct and targets[0] in query.members and not valued:
         member = query.members[targets[0]]
         x = query.values.pop(targets[0], member)
         indices = dict(zip(first.indices, member.indices, strict=True))

@@ -79,6 +79,13 @@ def filter_of(operator: Node) -> Node:
     return limit if limit.kind == "relation" and limit.value == "\\neq" else NONE
 
 
+def subset_of(operator: Node) -> Node:
+    """The A of a sum over i ∈ A, unless it is a calligraphic letter, which names all values."""
+    limit = operator[0][0] if operator[0] else NONE
+    name = plain_name(limit[1]) if limit.kind == "relation" and limit.value == "\\in" else ""
+    return limit[1] if name and not name.startswith("\\math") else NONE
+
+
 def limits_of(notation: Notation, operator: Node) -> tuple[Node, Node]:
     limit = operator[0][0] if operator[0] else NONE
     if filter_of(operator):
@@ -100,7 +107,7 @@ def limits_of(notation: Notation, operator: Node) -> tuple[Node, Node]:
     members = limit[1][0] if limit[1].kind == "group" else NONE
     if limit.value == "\\in" and members.kind == "list" and members[0].kind == "number":
         return members[0], notation.read(members[-1])
-    if limit.value == "\\in" and plain_name(limit[1]).startswith("\\mathcal"):
+    if limit.value == "\\in" and plain_name(limit[1]):
         return NONE, NONE
     raise NotationError(f"the limit `{operator[0].value}` is not understood")
 

@@ -8,8 +8,9 @@ from propto.expr.nodes import Expr, Symbol
 from propto.notes.document import Document, Formula, Span
 from propto.notes.syntax import NotationError
 from propto.notes.tokens import tokenize
+from propto.reading.document import Reading
 from propto.reading.lowering import Lowering
-from propto.reading.scopes import Reading, Scope
+from propto.reading.scopes import Scope
 
 
 def read_expression(latex: str, symbols: Iterable[Symbol] = ()) -> Expr:

@@ -218,7 +218,9 @@ def variables_of(lowering: Lowering, declaration: Declaration, env: Env) -> Iter
             else log(value)
         )
         laws = _chained(
-            kernel if value.free_symbols & set(symbols) or declaration.normalised else e.ZERO,
+            kernel
+            if value.free_symbols & set(symbols) or declaration.normalised or declaration.given
+            else e.ZERO,
             elements,
             declaration.normalised,
         )
@@ -230,7 +232,7 @@ def _chained(log_joint: Expr, variables: list[Expr], normalised: bool) -> tuple[
     """A law for each variable given the later ones, whose product is the joint density."""
     symbols = [x.base if isinstance(x, e.Indexed) else x for x in variables]
     if not normalised:
-        owner = next((x for x in symbols if x in log_joint.free_symbols), None)
+        owner = next((x for x in symbols if x in log_joint.free_symbols), symbols[0])
         return tuple(families.IMPROPER(log_joint if x == owner else e.ZERO) for x in symbols)
     laws = []
     for x in variables[:-1]:

@@ -52,8 +52,10 @@ def bound_letters(operator: Node) -> list[str]:
     found = []
     for part in lower.children if lower.kind == "list" else [lower]:
         part = part[0] if part.kind == "relation" else part
-        if part.kind == "name":
-            found.append(part.value)
+        if lower.value == "\\in" and part.kind == "scripts" and part[1]:
+            part = part[1][0]  # a sum over m_i ∈ A runs over i
+        if part.kind == "name" or (lower.value == "=" and part.kind == "scripts"):
+            found.append(plain_name(part))
     return found
 
 
@@ -148,6 +150,8 @@ class Lexicon:
                     self.indexed_by[base].update(set(letters) & _OFTEN_INDICES)
                     if len(letters) == 2 and set(letters) <= {*_OFTEN_INDICES, *"ijdnm"}:
                         self.indices.update(letters)
+            if target.kind == "name" and chain.sides[1].items[:1] and chain.relations[0] == "\\sim":
+                self.indices.update([name] * chain.sides[1].items[0].text.startswith("Cat"))
             if target.kind == "scripts" and target[1] and target[1].value.isdigit():
                 self.labelled.add((name, target[1].value))
         if (
@@ -173,6 +177,8 @@ class Lexicon:
             if node.kind == "operator" and node.value in ("sum", "prod", "max", "min"):
                 bound.update(bound_letters(node))
                 self.t_is_size |= bool(node[1]) and node[1].value == "T"
+            elif node.kind == "relation" and node[0].value in self.indices - _ALWAYS_INDICES:
+                self.indices |= {node[1].value} & _OFTEN_INDICES  # the k of z = k
         for base, letters in _subscripts(tree):
             used = {x for x in letters if x in bound or x in _ALWAYS_INDICES}
             if used and (len(letters) < 3 or len(used) > 1):

@@ -80,7 +80,8 @@ class Lowering:
     def named(
         self, name: str, body: Expr, origin: Origin, subscripts: tuple[Expr, ...] = ()
     ) -> Expr:
-        found = e.Named(name, body, subscripts)
+        uncertain = origin.kind in ("guess", "stated", "loose")  # equal nodes share one origin
+        found = e.Named(f"{name} ({origin.kind})" if uncertain else name, body, subscripts)
         self.origins[found] = origin
         return found
 

@@ -15,10 +15,11 @@ from propto.notes.syntax import Node, NotationError
 from propto.reading import densities
 from propto.reading.abstract import abstract_density
 from propto.reading.context import Env, Origin
+from propto.reading.declarations import NEARBY, density_of
 from propto.reading.laws import lower_law, variables_of
 from propto.reading.likelihoods import INFORMATION, JEFFREYS, LIKELIHOODS, information, likelihood
 from propto.reading.moments import moment, moment_of
-from propto.reading.terms import is_density, key_of, keys_in, stem, subject_of
+from propto.reading.terms import is_density, key_of, keys_in, stem, subject_of, topic_of
 
 if TYPE_CHECKING:
     from propto.reading.lowering import Handler, Lowering
@@ -105,9 +106,10 @@ def _stated(lowering: Lowering, node: Node, env: Env) -> Expr | None:
         if not is_density(node) or len(written) == 1 or node == definition.head:
             arguments = [lowering.lower(x, env) for x in written]
             value = lowering.expand(definition, arguments, env)
-            return value and lowering.named(
-                node.value, value, Origin("definition", node.value, definition)
-            )
+            # p_J(ψ) need not be p_J(θ) at ψ: a density is often named by its argument.
+            renamed = is_density(node) and node != definition.head and written[0].kind == "symbol"
+            origin = Origin("stated" if renamed else "definition", node.value, definition)
+            return value and lowering.named(node.value, value, origin)
     chains = lowering.scope.thread(node)
     earlier = [x for x in chains if x.position < lowering.position]
     inner = env._replace(expanding=(*env.expanding, node))
@@ -125,6 +127,17 @@ def _stated(lowering: Lowering, node: Node, env: Env) -> Expr | None:
                     return lowering.named(
                         node.value, value, Origin("loose" if "\\propto" in relations else "stated")
                     )
+    return _stated_law(lowering, node, inner) if is_density(node) else None
+
+
+def _stated_law(lowering: Lowering, node: Node, env: Env) -> Expr | None:
+    """The density of the law that a line just before gives with ~."""
+    chains = lowering.scope.reading.chains[max(lowering.position - NEARBY, 0) : lowering.position]
+    for chain in (x for x in chains[::-1] if x.relations == ["\\sim"]):
+        law = chain.sides[1].tree
+        if law.kind == "law" and topic_of(density_of(chain, 1)) == topic_of(node):
+            value = lowering.lower(lowering.with_variate(law, node), env)
+            return lowering.named(node.value, value, Origin("stated"))
     return None
 
 

@@ -21,6 +21,7 @@ from propto.reading.factors import (
     limits_of,
     mentions,
     product_of,
+    subset_of,
 )
 from propto.reading.lexicon import bound_letters, is_bracket, peel, plain_name
 
@@ -278,8 +279,14 @@ def _big_operator(
     if condition := filter_of(operator):
         neutral = Node("number", "1" if operator.value == "prod" else "0")
         body = body.become("cases", "", body, notation.read(condition), neutral, NONE)
+    if subset := subset_of(operator):
+        where = Node("tuple", "", (*(Node("symbol", x) for x in letters), notation.read(subset)))
+        weight = Node("apply", "membership", (where, Node("tuple")))
+        body = body.become("pow" if operator.value == "prod" else "mul", "", body, weight)
+    limit = operator[0][0] if operator[0] else NONE
     for letter in reversed(letters):
-        index = Node("symbol", letter)
+        member = limit.value == "=" and limit[0].kind == "scripts"
+        index = notation.read(limit[0]) if member else Node("symbol", letter)
         body = spanning("", "", operator, body).become(
             operator.value, "", index, lower, upper, body
         )

@@ -10,28 +10,22 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from propto.expr.nodes import Expr, Symbol
-from propto.notes.document import Document, Span
-from propto.notes.layout import lexemes
-from propto.notes.syntax import NONE, Node, NotationError
-from propto.notes.tokens import tokenize
-from propto.reading.aliases import Aliases, find_aliases
-from propto.reading.chains import Chain, Notes, Side, read_chains, read_side
+from propto.expr.nodes import Expr
+from propto.notes.syntax import NONE, Node
+from propto.reading.chains import Chain
 from propto.reading.context import Origin
 from propto.reading.conventions import Conventions, Form
 from propto.reading.declarations import (
     NEARBY,
     Declaration,
-    Ledger,
     for_members,
     law_subject,
     placed,
 )
-from propto.reading.definitions import Definition, definitions_in, linked, solved_for
-from propto.reading.facts import Fact, formula_facts, prose_facts
+from propto.reading.definitions import Definition, solved_for
+from propto.reading.document import Reading
+from propto.reading.facts import Fact
 from propto.reading.kinds import has_matrices
-from propto.reading.lexicon import Lexicon, ranged_letter
-from propto.reading.notation import Notation, readings
 from propto.reading.symbols import Symbols, solve_symbols
 from propto.reading.terms import (
     Key,
@@ -54,84 +48,6 @@ _MEMORY = 40_000
 """How many characters back the prose still counts."""
 
 
-class Reading:
-    """A document with its notation, definitions and declarations worked out."""
-
-    def __init__(
-        self, document: Document, known: tuple[Symbol, ...] = (), starts_chains: bool = False
-    ) -> None:
-        """`known` are symbols whose shapes and domains come from outside the document.
-
-        If `starts_chains`, x_{t-1} is a further constant x_0 at t = 1.
-        """
-        self.starts_chains = starts_chains
-        self.too_costly: set[Expr] = set()
-        self.known = known
-        self.notes: Notes = read_chains(document)
-        self.chains = self.notes.chains
-        self.lexicon = Lexicon().learn(self.chains, known)
-        self.aliases = Aliases()
-        sides = [self.read(side) for chain in self.chains for side in chain.sides]
-        self.aliases = find_aliases(self.chains)
-        for side in sides:
-            side.readings = tuple(map(self.aliases.apply, side.readings))
-        definitions: dict[str, list[Definition]] = {}
-        self.ranges: list[tuple[int, str, Node]] = []
-        self.facts = prose_facts(self.notes.prose, self.read_text)
-        self.threads: dict[Node, list[Chain]] = {}
-        for chain in (x for x in self.chains if len(x.sides) > 1):
-            for found in (*definitions_in(chain, self.lexicon), linked(chain)):
-                if found:
-                    definitions.setdefault(found.key[0], []).append(found)
-            self.facts += formula_facts(chain)
-            self._note_range(chain)
-            if chain.head and chain.role not in ("premise", "condition"):
-                self.threads.setdefault(topic_of(chain.head), []).append(chain)
-        self.facts.sort(key=lambda fact: fact.offset)
-        self.ledger = Ledger(self.chains, definitions).read()
-
-    def read(self, side: Side) -> Side:
-        try:
-            if side.parsed:
-                found = readings(side.parsed, self.lexicon, side.relation == "\\sim")
-                side.readings = tuple(map(self.aliases.apply, found))
-        except NotationError as error:
-            side.problem = str(error)
-        return side
-
-    def read_text(self, latex: str, relation: str = "") -> Node:
-        try:
-            items = lexemes(tokenize(latex))
-        except ValueError:
-            return NONE
-        return self.read(read_side(items, relation, Span(0, 0), self.notes.words)).tree
-
-    def _note_range(self, chain: Chain) -> None:
-        if letter := ranged_letter(chain):
-            values = chain.sides[-1].parsed
-            values = values[0] if values.kind == "group" else values
-            last = values[-1] if values.children else values
-            try:
-                size = Notation(self.lexicon).read(last)
-            except NotationError:
-                return
-            if size.kind in ("symbol", "number", "add"):
-                self.ranges.append((chain.position, letter, size))
-
-    def scopes(self) -> Iterator[Scope]:
-        def place(chain: Chain) -> tuple[int, int, int]:
-            return self.ledger.epoch(chain.position), chain.section, chain.position // MOST_CHAINS
-
-        for (epoch, _, _), group in groupby(self.chains, place):
-            chains = list(group)
-            shared = [x for x in chains if x.formula not in self.ledger.local]
-            if shared:
-                yield Scope(self, shared, epoch)
-            for formula, local in groupby(chains, lambda chain: chain.formula):
-                if formula in self.ledger.local:
-                    yield Scope(self, list(local), epoch, tuple(self.ledger.local[formula]))
-
-
 @dataclass(eq=False)
 class Scope:
     reading: Reading
@@ -145,19 +61,10 @@ class Scope:
 
     def with_form(self, spelling: str, form: Form) -> Scope:
         other = replace(self, chosen={**self.chosen, spelling: form}, model=None)
-        if (
-            form.slots
-            == next(
-                iter(
-                    self.conventions.candidates(
-                        Node("law", spelling, (NONE,) * (2 + len(form.slots)))
-                    )
-                )
-            ).slots
-        ):
-            other.__dict__.update(
-                {x: getattr(self, x) for x in ("_inherited", "_sorted", "formulas", "symbols")}
-            )
+        law = Node("law", spelling, (NONE,) * (2 + len(form.slots)))
+        same_symbols = form.slots == self.conventions.candidates(law)[0].slots
+        kept = ["_inherited", "_sorted", "formulas", "facts", *["symbols"] * same_symbols]
+        vars(other).update({name: getattr(self, name) for name in kept})
         return other
 
     @cached_property
@@ -263,9 +170,8 @@ class Scope:
             seen |= more
         order = sorted(declarations, key=lambda name: declarations[name].chain.position)
         lifted = (self._for_a_sample(declarations[name]) for name in order)
-        return {
-            x.names[0] if x.origin else y: x for x, y in zip(lifted, order, strict=True)
-        }, definitions
+        named = zip(order, lifted, strict=True)
+        return {x.names[0] if x.origin else name: x for name, x in named}, definitions
 
     def _for_a_sample(self, declaration: Declaration) -> Declaration:
         """The law of one x is that of each x_i, where the notes go on to a sample."""
@@ -468,3 +374,17 @@ class Scope:
         )
         table.adopt(self.reading.known, self.reading.read_text)
         return table
+
+
+def scopes_of(reading: Reading) -> Iterator[Scope]:
+    def place(chain: Chain) -> tuple[int, int, int]:
+        return reading.ledger.epoch(chain.position), chain.section, chain.position // MOST_CHAINS
+
+    for (epoch, _, _), group in groupby(reading.chains, place):
+        chains = list(group)
+        shared = [x for x in chains if x.formula not in reading.ledger.local]
+        if shared:
+            yield Scope(reading, shared, epoch)
+        for formula, local in groupby(chains, lambda chain: chain.formula):
+            if formula in reading.ledger.local:
+                yield Scope(reading, list(local), epoch, tuple(reading.ledger.local[formula]))
