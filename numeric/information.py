@@ -67,8 +67,10 @@ def as_a_prior(simulator, field):
             def log_target(phi):
                 kernels = each(formula, {"phi": phi, "sigma2": 1 / phi}, {"p": p})
                 jacobian = phi if field == "in_phi" else 1 / phi
-                prior = np.log(getattr(kernels, field) * jacobian)
-                return prior + simulators.log_likelihood(Y, X, beta, phi)
+                prior = getattr(kernels, field) * jacobian
+                if not (prior > 0).all():
+                    raise ValueError("the prior's kernel is not positive")
+                return np.log(prior) + simulators.log_likelihood(Y, X, beta, phi)
 
             proposal = phi * np.exp(rng.normal(0, 1.2, len(phi)))
             accepted = log_target(proposal) - log_target(phi) > -rng.exponential(size=len(phi))
