@@ -414,7 +414,7 @@ def full_rank(root: Array) -> Array:
     pivots = np.abs(np.diagonal(root, axis1=-2, axis2=-1))
     lengths = np.linalg.norm(root, axis=-2)
     if pivots.shape != lengths.shape or np.any(pivots <= 1e-13 * lengths):
-        raise ValueError("the design matrix does not have full column rank")
+        raise np.linalg.LinAlgError("the design matrix does not have full column rank")
     return root
 
 

@@ -46,11 +46,10 @@ def mixture_weights(
     nu_n = nu + n
     log_2 = np.log(2)
     Phi_root = upper_root(Phi)
-    Xt_X = X.T @ X
-    Phi_n = Phi + Xt_X
-    Phi_n_root = upper_root(Phi_n)
-    Xt_Y = X.T @ Y
-    b_n = solve(Phi_n_root, solve_transposed(Phi_n_root, matvec(Phi, b) + Xt_Y))
+    design = join(Phi_root, X[None], axis=-2)
+    Phi_n_root = gram_root(design)
+    target = join(matvec(Phi_root, b), Y[None], axis=-1)
+    b_n = least_squares(design, target)
     b_n_minus_b = b_n - b
     Y_minus_X_b_n = Y - b_n @ X.T
     SS_n = (
@@ -58,7 +57,7 @@ def mixture_weights(
         + np.vecdot(matvec(Phi, b_n_minus_b), b_n_minus_b)
         + np.vecdot(Y_minus_X_b_n, Y_minus_X_b_n)
     )
-    u = np.exp(
+    log_u = (
         np.log(w)
         + special.gammaln(nu_n / 2)
         + (nu_n - nu) * log_2 / 2
@@ -68,7 +67,7 @@ def mixture_weights(
         - nu_n * np.log(SS_n) / 2
         - special.gammaln(nu / 2)
     )
-    return u / u.sum()
+    return np.exp(log_u - log_sum_exp(log_u))
 
 
 class ZellnerSiowPriorResult(NamedTuple):
@@ -196,6 +195,12 @@ def matvec(matrix: Array, vector: Array) -> Array:
     return np.asarray(np.einsum("...ij,...j->...i", matrix, vector))
 
 
+def join(*blocks: Array, axis: int) -> Array:
+    """Concatenate along an axis counted from the end, broadcasting the axes before it."""
+    leading = np.broadcast_shapes(*(block.shape[:axis] for block in blocks))
+    return np.concatenate([np.broadcast_to(x, leading + x.shape[axis:]) for x in blocks], axis)
+
+
 def solve(matrix: Array, right: Array) -> Array:
     if right.ndim < matrix.ndim:
         return np.linalg.solve(matrix, right[..., None])[..., 0]
@@ -227,10 +232,23 @@ def full_rank(root: Array) -> Array:
     pivots = np.abs(np.diagonal(root, axis1=-2, axis2=-1))
     lengths = np.linalg.norm(root, axis=-2)
     if pivots.shape != lengths.shape or np.any(pivots <= 1e-13 * lengths):
-        raise ValueError("the design matrix does not have full column rank")
+        raise np.linalg.LinAlgError("the design matrix does not have full column rank")
     return root
+
+
+def least_squares(design: Array, target: Array) -> Array:
+    """The x that minimises ‖Ax − c‖, from the QR factor of [A c]."""
+    size, vector = design.shape[-1], target.ndim < design.ndim
+    columns = target[..., None, :] if vector else target.mT
+    root = triangle(join(design.mT, columns, axis=-2).mT)[..., :size, :]
+    solution = solve(full_rank(root[..., :size]), root[..., size:])
+    return solution[..., 0] if vector else solution
 
 
 def log_det_of_square(root: Array) -> Array:
     """log |RᵀR| for a triangular R."""
     return np.asarray(2 * np.log(np.abs(np.diagonal(root, axis1=-2, axis2=-1))).sum(axis=-1))
+
+
+def log_sum_exp(logs: Array) -> Array:
+    return np.asarray(np.logaddexp.reduce(logs, axis=-1))

@@ -62,6 +62,9 @@ EXPRESSIONS = [
     sum_over([k], mu[k] * sum_over([i], in_k * x[i] * x[i].T)),
     sum_over([i, k], in_k * mu[k] * y[i]) + sum_over([i], mu[z[i]] * t[i]),
     sum_over([i], Inverse(S) * x[i]) + sum_over([i], t[i] * Identity(p)) * b_0,
+    sum_over([j], j * sum_over([i], e.Where(e.Indicator(i, "<=", j), y[i], c * t[i]))),
+    sum_over([j], j * sum_over([i], e.Indicator(j, "<=", i) * y[i])),
+    sum_over([i, j], e.Indicator(i, "<", j) * u[j, i]),
     e.Sum(i, y[i] - y[i - 1] * i, e.as_expr(2), n),
     e.Maximum(i, y[i], ONE, n) * e.Product(i, t[i], ONE, n) + log(e.Product(i, t[i], ONE, n)),
     e.Stack(i, x[i] * y[i], n) + e.Filled(c, n, p),
@@ -69,6 +72,7 @@ EXPRESSIONS = [
     -(c**2) + (-c) ** 2 + a**-c - 2 ** (a / 3) + (a**c) ** q,
     gamma(a + 400) / gamma(a + 399) * sqrt(Det(S)) * a ** (n / 2),
     gamma(-q) / gamma(a),
+    -(Det(S) * -a),
     log(binomial(n, p) * q**p * (1 - q) ** (n - p)) + log(c**2) + log(1 - exp(c) / (1 + exp(c))),
     *(
         e.Call(name, (q, a, a + 1)[:arity])

@@ -171,3 +171,18 @@ def test_hidden_states_match_a_sum_over_all_paths(sampler):
     log_density -= special.gammaln(moves.sum(axis=2) + 3.5).sum(axis=1)
     for t in range(5):
         assert_moments(draws["z"][..., t], paths[:, t] + 1, log_density)
+
+
+def test_an_intercept_and_an_uncentred_design_do_not_stall(sampler):
+    model = r"y_i \sim N(\alpha + x_i^\top \beta, 1), \alpha \sim N(0, v), \beta \sim N_p(0, v I_p)"
+    x = np.random.default_rng(0).normal(100, 1, (50, 3))
+    draws = sampler(model).gibbs(y=x[:, 0], x=x, v=1e6, rng=0)
+    design = np.column_stack([np.ones(50), x])
+    found = np.dstack([draws["alpha"], draws["beta"]])
+    assert_normal(found, design.T @ design + np.eye(4) / 1e6, design.T @ x[:, 0])
+
+
+def test_both_modes_get_their_share(sampler):
+    draws = sampler(r"y \sim N(\theta^2, 1/4), \theta \sim N(1, 4)").gibbs(y=4, rng=0)
+    theta = np.linspace(-4, 4, 2000)
+    assert_moments(draws["theta"], theta, -2 * (4 - theta**2) ** 2 - (theta - 1) ** 2 / 8, 0.12)

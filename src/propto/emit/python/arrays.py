@@ -57,6 +57,7 @@ class Code:
         """
         rank = self.rank if rank is None else rank
         code, own = self, [axis for axis in axes if axis in self.axes]
+        assert len(own) == len(self.axes), "an axis would be lost"
         if own != list(self.axes):
             order = [*map(self.axes.index, own), *range(len(own), len(own) + self.rank)]
             code = self.followed_by(".T" if order == [1, 0] else f".transpose{tuple(order)}")

@@ -6,7 +6,8 @@ in turn crawls along a ridge.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from propto.derive.members import occurrences
 from propto.derive.results import Conditional
@@ -75,8 +76,13 @@ def is_unbounded_count(found: Conditional, unknowns: frozenset[Symbol]) -> bool:
     return found.variable.symbol.domain in (Domain.COUNT, Domain.SIZE) and not limited
 
 
-def find_blocks(model: Model, found: list[Conditional]) -> tuple[list[Block], list[Block]]:
-    """Those that the sweep needs, and those that would only make it mix better."""
+def find_blocks(
+    model: Model, found: list[Conditional], together: set[Symbol]
+) -> tuple[list[Block], list[Block]]:
+    """Those that the sweep needs, and those that would only make it mix better.
+
+    `together` holds the unknowns that have a joint draw already.
+    """
     wholes = [
         x
         for x in found
@@ -91,19 +97,49 @@ def find_blocks(model: Model, found: list[Conditional]) -> tuple[list[Block], li
             continue
         labelled = any(x.domain.discrete for x in _blanket(model, candidate.variable))
         cheap = candidate.variable.symbol.domain.discrete or isinstance(block.carried, Path)
-        if cheap or irregular.intersection(block.variables):
+        if (cheap and block.variables) or irregular.intersection(block.variables):
             needed.append(block)
-        elif not labelled:
-            remedies.append(block)
+        elif not labelled and not cheap:
+            variables = (*block.variables, *_crossed_with(model, candidate.variable))
+            remedies += [replace(block, variables=variables)] * bool(variables)
     if left := irregular.difference(*(x.variables for x in needed)):
-        near = set().union(*(_blanket(model, x) for x in left))
-        left |= {x.variable for x in wholes if x.variable.symbol in near and _is_number(x.variable)}
-        needed.append(Block(tuple(x for x in model.unknowns if x in left)))
+        needed.append(_with_numbers_beside(model, left))
+    drawn = {x.variable for x in found if x.law and is_entangled(x)}
+    for group in _sharing_a_parameter(model):
+        rivals = drawn & group
+        covered = any(rivals.issubset(x.variables) for x in (*needed, *remedies))
+        if len(rivals) > 1 and not covered and not together.issuperset(x.symbol for x in rivals):
+            remedies.append(_with_numbers_beside(model, rivals))
     return needed, remedies
 
 
-def _is_number(variable: Variable) -> bool:
-    return variable.symbol.is_scalar and not variable.indices
+def _with_numbers_beside(model: Model, variables: set[Variable]) -> Block:
+    """These cost a dimension each, and would otherwise move the block's target at every sweep."""
+    near = set().union(*(_blanket(model, x) for x in variables))
+    numbers = {x for x in near if x.is_scalar and not x.plates and not x.domain.discrete}
+    return Block(tuple(x for x in model.unknowns if x in variables or x.symbol in numbers))
+
+
+def _sharing_a_parameter(model: Model) -> Iterator[set[Variable]]:
+    """Continuous unknowns whose sum or product the data may know far better than each alone."""
+    continuous = [x for x in model.unknowns if not x.symbol.domain.discrete]
+    for child in (x for x in model.variables if x.symbol in model.observed):
+        for parameter in child.law.parameters:
+            yield {x for x in continuous if x.symbol in parameter.free_symbols}
+
+
+def _crossed_with(model: Model, plate: Variable) -> list[Variable]:
+    """The column effects beside these row effects, if no hyperparameter can free them."""
+    unknowns = {x.symbol for x in model.unknowns}
+    rows = [x.symbol.plates[:1] for x in model.children(plate.symbol)]
+    groups = (x for x in _sharing_a_parameter(model) if plate in x and plate.symbol.plates in rows)
+    beside = set().union(*groups)
+    return [
+        x
+        for x in model.unknowns
+        if x in beside and len(x.indices) == 1 and x.symbol.plates != plate.symbol.plates
+        if not x.parents & unknowns and len(beside) == 2
+    ]
 
 
 def _blanket(model: Model, variable: Variable) -> set[Symbol]:
@@ -126,7 +162,7 @@ def _around(model: Model, plate: Conditional, wholes: list[Conditional]) -> Bloc
         or (x.law.family is NORMAL and symbol not in x.variable.parents)
     )
     limits = [x for x in (plate.lower, plate.upper) if x is not None]
-    if not members or any(x.free_symbols & unknowns for x in limits):
+    if any(x.free_symbols & unknowns for x in limits):
         return None
     if (path := as_path(model, variable)) and path.lag == 1 and not symbol.domain.discrete:
         return Block(members, carried=path)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from propto.emit.python.grams import is_definite
 from propto.emit.python.signs import is_positive
-from propto.emit.python.terms import Routine, Term, split
+from propto.emit.python.terms import Local, Routine, Term, split, unnamed
 from propto.expr import nodes as n
 from propto.expr.build import add_all, log, multiply_all
 from propto.expr.nodes import ONE, ZERO, Expr
@@ -37,6 +37,8 @@ def lower_log(node: Expr, lower: Callable[[Expr], Expr], log_det: Callable[[Expr
     def call(name: str, *arguments: Expr) -> Expr:
         return Routine(name, tuple(map(lower, arguments)))
 
+    if isinstance(node, n.Named) and _is_giant(node):
+        return Local(f"log_{node.name}", lower(log(node.body)), node.subscripts)
     match _exposed(node):
         case n.Number(1):
             return ZERO
@@ -67,6 +69,8 @@ def lower_log(node: Expr, lower: Callable[[Expr], Expr], log_det: Callable[[Expr
             return lower(exponent * log(base))
         case n.Product(index, body, first, last) if _has_log(body):
             return n.Sum(index, lower(log(body)), first, last)
+        case n.Sum(index, body, _, size) as total if _is_giant(total):
+            return call("log_sum_exp", n.Stack(index, log(body), size))
         case n.Mul() | n.Div() | n.Inverse() as product if terms := _log_of_product(product):
             return add_all(map(lower, terms))
     return call("np.log", node)
@@ -105,6 +109,10 @@ def _is_giant(node: Expr) -> bool:
             return is_definite(matrix)
         case n.Pow(base) | n.Call("sqrt", (base,)):
             return _is_giant(base)
+        case n.Named(_, body) if type(node) is n.Named:
+            return _exposed(node) is not node and _is_giant(body)
+        case n.Sum(_, body):
+            return _is_giant(body) and body.is_scalar and not gamma_signs(split(unnamed(body)))
         case n.Mul() | n.Div():
             return any(map(_is_giant, node.children)) and _has_log(node)
     return isinstance(node, n.Call) and node.function in GAMMAS

@@ -76,6 +76,8 @@ class Lowering:
                 return _zero_like(node)
             case n.Pow(base, n.Number(2)) if is_zero(self.lower(base)):
                 return ZERO
+            case n.Where(n.Number(truth), then, otherwise):
+                return self.lower(then if truth else otherwise)
             case n.Sum(_, body) if is_zero(self.lower(body)):
                 return _zero_like(node)
             case n.Add(terms):
@@ -91,7 +93,7 @@ class Lowering:
             return _zero_like(node)
         if node.is_scalar and logs.is_ratio_of_giants(term):
             signs = [Routine("special.gammasgn", (self.lower(x),)) for x in logs.gamma_signs(term)]
-            return multiply_all([*signs, exp(self.lower(log(node)))])
+            return multiply_all([*signs, exp(self.lower(log(term.times())))])
         above, below = (tuple(map(self._scalar, side)) for side in (term.above, term.below))
         if any(map(is_zero, above)):
             return _zero_like(node)

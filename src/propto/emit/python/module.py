@@ -17,6 +17,7 @@ _IMPORTS = (
         "sys": "import sys",
         "warnings": "import warnings",
         **dict.fromkeys(("Callable", "Iterator"), "from collections.abc import"),
+        "suppress": "from contextlib import",
         "partial": "from functools import",
         "combinations": "from itertools import",
         **dict.fromkeys(("Any", "NamedTuple"), "from typing import"),

@@ -41,10 +41,10 @@ def plan_sweep(model: Model) -> Plan:
     core = replace(model, variables=tuple(x for x in model.variables if x.symbol in informed))
     found = [_conditional(core, x) for x in core.unknowns]
     forward = [_from_prior(x) for x in model.unknowns if x.symbol not in informed]
-    blocks, remedies = find_blocks(core, found)
-    singles = _singles(core, found, blocks)
-    joints = joint_coefficients(core, [x for x in singles if isinstance(x, Conditional)])
-    singles = [x for x in singles if not any(x.variable.symbol in y.symbols for y in joints)]
+    joints = joint_coefficients(core, found)
+    together = {symbol for x in joints for symbol in x.symbols}
+    blocks, remedies = find_blocks(core, found, together)
+    singles = _singles(core, [x for x in found if x.variable.symbol not in together], blocks)
     # Locations first and labels last: each then starts from something that has seen the data.
     continuous = sorted((x for x in singles if not x.variable.symbol.domain.discrete), key=_turn)
     discrete = [x for x in singles if x.variable.symbol.domain.discrete]

@@ -22,8 +22,9 @@ def starts(plan: Plan, root: Scope) -> list[str]:
         symbol, axes = found.variable.symbol, (CHAIN, *found.variable.indices)
         shape = shape_text(root, axes, symbol.shape)
         if data := _clustered(plan.model, found.variable):
-            levels = root.code(symbol.levels or ONE).text
+            levels = root.code(symbol.levels).text if symbol.levels else "2"
             text = f"starting_labels(rng, {root.code(data).text}, {shape}, {levels})"
+            text += " - 1.0" * (symbol.domain is Domain.BINARY)
         else:
             arguments = ["rng", domain_word(symbol), shape]
             for word, limit in zip(("lower", "upper"), _limits(found, waiting), strict=True):
@@ -38,7 +39,7 @@ def starts(plan: Plan, root: Scope) -> list[str]:
 
 def start_function(plan: Plan, root: Scope) -> str:
     """The source for the sampler's start. A mixture's is the best of many, by the log joint."""
-    if not any(x.symbol.domain is Domain.INDEX and x.indices for x in plan.model.unknowns):
+    if not any(_is_labels(x.symbol) for x in plan.model.unknowns):
         return "start"
     symbols = [x.variable.symbol for x in plan.conditionals]
     inner = Scope(root, symbols)
@@ -47,10 +48,15 @@ def start_function(plan: Plan, root: Scope) -> str:
     return f"lambda: best_start(start, step, {function})"
 
 
+def _is_labels(symbol: Symbol) -> bool:
+    finite = symbol.domain is Domain.BINARY or (symbol.domain is Domain.INDEX and symbol.levels)
+    return bool(finite and symbol.plates)
+
+
 def _clustered(model: Model, labels: Variable) -> Symbol | None:
     """The data whose rows these labels put into groups."""
     symbol = labels.symbol
-    if symbol.domain is not Domain.INDEX or len(symbol.plates) != 1 or symbol.levels is None:
+    if not _is_labels(symbol) or len(symbol.plates) != 1:
         return None
     data = (x.symbol for x in model.children(symbol) if x.symbol in model.observed)
     return next((x for x in data if x.plates[:1] == symbol.plates), None)

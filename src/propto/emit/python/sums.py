@@ -118,13 +118,14 @@ def _by_cut(index: Symbol, body: Expr, varying: frozenset[Symbol]) -> Expr | Non
     """Σ_t f(t, t ≤ k) for every k comes from two running totals, not from a table of t by k."""
     tests = [x for x in walk(body) if isinstance(x, n.Indicator) and x.relation in ("<", "<=")]
     cuts = {x: x.right if x.left == index else x.left for x in tests if index in x.children}
-    cuts = {x: cut for x, cut in cuts.items() if on_plate(*cut.free_symbols - varying - {index})}
+    axes = {x for x in body.free_symbols - varying - {index} if on_plate(x)}
+    cuts = {x: k for x, k in cuts.items() if k.free_symbols and k.free_symbols <= axes}
     kinds = {(cut, (x.left == index) == (x.relation == "<=")) for x, cut in cuts.items()}
     if len(kinds) != 1 or not body.is_scalar:
         return None
     ((cut, included),) = kinds
     early, late = (_decided(body, {x: (x.left == index) == y for x in cuts}) for y in (True, False))
-    if index in cut.free_symbols or on_plate(*cut.free_symbols & (early + late).free_symbols):
+    if cut.free_symbols & (early + late).free_symbols:
         return None
     assert index.levels is not None
     place = n.Call("floor", (cut,)) + 1 if included else n.Call("ceil", (cut,))
@@ -133,12 +134,9 @@ def _by_cut(index: Symbol, body: Expr, varying: frozenset[Symbol]) -> Expr | Non
 
 
 def _decided(node: Expr, truths: dict[n.Indicator, bool]) -> Expr:
-    def change(part: Expr) -> Expr | None:
-        if isinstance(part, n.Where) and isinstance(part.condition, n.Number):
-            return part.then if part.condition.value else part.otherwise
-        return n.as_expr(truths[part]) if isinstance(part, n.Indicator) and part in truths else None
-
-    return transform(node, change)
+    for test, truth in truths.items():
+        node = replace_part(node, test, n.as_expr(truth))
+    return node
 
 
 def _as_product(index: Symbol, term: Term, varying: frozenset[Symbol]) -> Expr | None:

@@ -51,7 +51,9 @@ class Systems:
 
     def with_design(self, matrix: Expr) -> list[Gram] | None:
         """The Gram terms of a matrix, if forming one of them would lose accuracy."""
-        grams = None if on_plate(*matrix.free_symbols) else as_grams(matrix)
+        # A sampler cannot afford a QR for each member of a plate at every sweep.
+        costly = self.lowering.varying and on_plate(*matrix.free_symbols)
+        grams = None if costly else as_grams(matrix)
         return grams if grams and any(x.design for x in grams) else None
 
     def solve(self, matrix: Expr, right: Expr) -> Expr:

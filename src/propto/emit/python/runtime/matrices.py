@@ -53,7 +53,7 @@ def full_rank(root: Array) -> Array:
     pivots = np.abs(np.diagonal(root, axis1=-2, axis2=-1))
     lengths = np.linalg.norm(root, axis=-2)
     if pivots.shape != lengths.shape or np.any(pivots <= 1e-13 * lengths):
-        raise ValueError("the design matrix does not have full column rank")
+        raise np.linalg.LinAlgError("the design matrix does not have full column rank")
     return root
 
 
@@ -128,6 +128,10 @@ def split_totals(early: Array, late: Array) -> Array:
 
 def log1p_exp(x: Array) -> Array:
     return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
+
+
+def log_sum_exp(logs: Array) -> Array:
+    return np.asarray(np.logaddexp.reduce(logs, axis=-1))
 
 
 def vector_of(*entries: Array | float) -> Array:

@@ -19,14 +19,20 @@ def memory(states: list[Array]) -> float:
     """The sweeps worth one independent draw, for the slowest unknown; axes (draws, chains, ...)."""
     worst = 0.0
     for draws in states:
-        values = some_entries(draws[len(draws) // 5 :])
-        signs = (values > np.sort(values, axis=0)[len(values) // 2]).astype(float)
-        signs -= signs.mean(axis=0)
-        lagged = (signs[1:] * signs[:-1]).mean(axis=(0, 1))
-        ratios = np.sort(lagged / ((signs**2).mean(axis=(0, 1)) + 1e-3))
+        half = len(draws) * 2 // 5
+        values = some_entries(draws[-2 * half :])
+        signs = (values > np.median(values, axis=(0, 1))).astype(float)
+        signs -= signs.mean(axis=(0, 1))
+        variance = (signs**2).mean(axis=(0, 1)) + 1e-3
         # Normal values with correlation ρ have signs with correlation (2/π) arcsin ρ.
-        worst = max(worst, np.sin(np.pi / 2 * ratios[len(ratios) * 3 // 4]))
-    return float((1 + worst) / (1.0001 - worst))
+        lagged = np.sin(np.pi / 2 * (signs[1:] * signs[:-1]).mean(axis=(0, 1)) / variance)
+        # A slow drift under fast noise shows only in the means of long stretches.
+        drift = half * (signs.reshape(2, half, *signs.shape[1:]).mean(axis=1) ** 2).mean(
+            axis=(0, 1)
+        )
+        times = np.sort(np.maximum((1 + lagged) / (1.0001 - lagged), drift / variance))
+        worst = max(worst, times[len(times) * 3 // 4])
+    return float(worst)
 
 
 def agreed(draws: dict[str, Array]) -> dict[str, Array]:
@@ -39,6 +45,8 @@ def agreed(draws: dict[str, Array]) -> dict[str, Array]:
             between, within = signs.mean(axis=1).var(axis=0, ddof=1), signs.var(axis=1).mean(axis=0)
             apart += [name] * bool(np.any(between > 0.3 * within + 0.005))
     if apart:
-        message = f"the chains disagree on {', '.join(apart)}: raise warmup and thin"
+        message = (
+            f"the chains disagree on {', '.join(apart)}: raise warmup and thin, or look for modes"
+        )
         warnings.warn(message, RuntimeWarning, stacklevel=3)
     return draws

@@ -42,22 +42,34 @@ class Stepper:
         self.sweeps += 1
         if self.height.min() == -np.inf and not self.find_support(rng):
             return values
-        tuning = self.sweeps <= self.warmup
         if self.sweeps in (2, 8, 20, 45, 90) and 2 * self.sweeps < self.warmup:
-            if 1 < size <= 150 and self.efficiency < (0.3 if self.sweeps < 45 else 0.05):
+            # A fit costs about size² evaluations, so a large one is repeated only if it failed.
+            failing = 0.3 if self.sweeps < 45 and size < 30 else 0.01 * (self.sweeps in (2, 45))
+            if 1 < size <= 400 and self.efficiency < failing:
                 self.fit_curvature()
             self.catch_up()
-        if self.fitted:
-            for _ in range(min(math.ceil(0.55 / (self.efficiency + 1e-3)), 3 + size // 2, 12)):
-                self.metropolis(rng, tuning)
-            if rng.random() < (0.15 if self.efficiency > 0.3 else 1):  # the t may miss a tail
-                self.slide(rng, int(rng.integers(size)), tuning)
-        else:
-            for axis in range(size):
-                self.slide(rng, axis, tuning)
-        if tuning:
+        self.advance(rng, size)
+        if self.tuning:
             self.fit_draws()
         return self.target.unpacked(self.x)[0]
+
+    @property
+    def tuning(self) -> bool:
+        return self.sweeps <= self.warmup
+
+    def advance(self, rng: np.random.Generator, size: int) -> None:
+        """Enough proposals to renew about half the state, and slices for what the t misses."""
+        if not self.fitted:
+            for axis in rng.permutation(size)[:30]:
+                self.slide(rng, axis, 10 if rng.random() < 0.1 else 1)
+            return
+        most = min((3 if self.batch[1:] else 5) + size // 2, 12)
+        for _ in range(min(math.ceil(0.55 / (self.efficiency + 1e-3)), most)):
+            self.metropolis(rng)
+        if rng.random() < (0.15 if self.efficiency > 0.3 else 1):
+            self.slide(rng, int(rng.integers(size)), 10 if rng.random() < 0.1 else 1)
+        if size <= 2 and not self.batch[1:] and 2 * self.sweeps < self.warmup and self.sweeps % 2:
+            self.slide(rng, int(rng.integers(size)), 30)  # the fit should know of other modes
 
     def move(self, chosen: Array, x: Array, height: Array) -> None:
         self.x = np.where(chosen[..., None], x, self.x)
@@ -75,10 +87,10 @@ class Stepper:
         require(self.sweeps < min(self.warmup, 5), message)
         return False
 
-    def slide(self, rng: np.random.Generator, axis: int, tuning: bool) -> None:
-        """Neal's (2003) shrinking interval; one in ten is far wider, for heavy tails."""
+    def slide(self, rng: np.random.Generator, axis: int, widening: int) -> None:
+        """Neal's (2003) shrinking interval, which is widened for heavy tails and far modes."""
         origin, direction = self.x, self.axes[..., axis]
-        width = self.widths[..., axis] * (10 if rng.random() < 0.1 else 1)
+        width = self.widths[..., axis] * widening
         level = self.height - rng.standard_exponential(self.batch)
         left = -width * rng.random(self.batch)
         right, jump, waiting = left + width, np.zeros(self.batch), np.ones(self.batch, bool)
@@ -92,13 +104,13 @@ class Stepper:
             if not waiting.any():
                 break
             left, right = np.where(offset < 0, offset, left), np.where(offset < 0, right, offset)
-        if tuning:
+        if self.tuning:
             rate = 0.3 if self.sweeps < 0.85 * self.warmup else 0.05
             self.widths[..., axis] += rate * (
                 6 * np.abs(jump).mean(axis=0) - self.widths[..., axis]
             )
 
-    def metropolis(self, rng: np.random.Generator, tuning: bool) -> None:
+    def metropolis(self, rng: np.random.Generator) -> None:
         """A Crank-Nicolson step: at most a fresh draw from the t, at least a random walk."""
         here, df = self.whitened(self.x), 4 + 2 * self.x.shape[-1]
         total, before = df + self.x.shape[-1], df + np.vecdot(here, here)
@@ -114,10 +126,12 @@ class Stepper:
         )
         accepted = log_ratio > -rng.standard_exponential(self.batch)
         self.move(accepted, x, height)
-        if tuning:
+        if self.tuning:
             share = accepted.mean(axis=0)
             self.efficiency += 0.03 * (float(np.mean(share * self.renewal)) - self.efficiency)
-            self.renewal = np.clip(self.renewal * np.exp(0.3 * (share - 0.25)), 1e-6, 1)
+            # In few dimensions, long jumps pay even if most fail: they also cross between modes.
+            aim = 0.25 * self.x.shape[-1] / (self.x.shape[-1] + 2)
+            self.renewal = np.clip(self.renewal * np.exp(0.075 * (share / aim - 1)), 1e-6, 1)
 
     def whitened(self, x: Array) -> Array:
         return np.asarray((self.whitener @ (x - self.centre)[..., None])[..., 0])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 from scipy import special
@@ -84,6 +85,18 @@ class Target:
         return tuple(values), jacobian
 
     def __call__(self, x: Array) -> Array:
+        try:
+            return self.heights(x)
+        except np.linalg.LinAlgError:  # a wild proposal, which must not stop the other chains
+            heights = np.full(self.batch, -np.inf)
+            for chain in range(len(x)):
+                alone = self.start.copy()
+                alone[chain] = x[chain]
+                with suppress(np.linalg.LinAlgError):
+                    heights[chain] = self.heights(alone)[chain]
+            return heights
+
+    def heights(self, x: Array) -> Array:
         values, jacobian = self.unpacked(x)
         height = self.log_kernel(*values) + jacobian
         return np.where(height < np.inf, height, -np.inf)
