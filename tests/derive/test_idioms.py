@@ -114,6 +114,33 @@ READINGS = {
         [r"y_j \sim N(a, 1), j = 0, \dots, p", f"a {N01}"],
         "y_j | a ~ N(a, 1), j = 1, …, p + 1",
     ),
+    "a transition matrix": (
+        [r"y_t \sim N(m_{s_t}, 1)", r"P(s_t = j | s_{t-1} = i) = A_{ij}", r"A_i \sim Dir(a)"],
+        "s_t | A, s_(t - 1) ~ Categorical(A_(s_(t - 1))), t = 2, …, T",
+    ),
+    "equal chances": (
+        [r"y \sim N(k, 1)", r"P(k) = 1/n"],
+        "k ~ DiscreteUniform(1, n)",
+    ),
+    "an improper prior with an equals sign": (
+        [r"y_i \sim N(\mu, \sigma^2)", r"\pi(\mu, \sigma^2) = 1/\sigma^2"],
+        "p(σ²) ∝ 1/σ²",
+    ),
+    "a binomial's probability first": (
+        [r"y \sim Bin(p, n)", r"p \sim Beta(a, b)"],
+        "y | p ~ Binomial(n, p)",
+    ),
+    "a hyperparameter with a random effect's letter": (
+        [r"y_i \sim N(b_i, 1)", r"b_i \sim N(0, v)", r"v \sim IG(a_1, b_1)"],
+        "v ~ IG(a₁, b₁)",
+    ),
+    "a predictor with dots": (
+        [
+            r"y_i \sim N(\beta_1 x_{i1} + \beta_2 x_{i2} + \dots + \beta_p x_{ip}, 1)",
+            rf"\beta_j {N01}",
+        ],
+        "y_i | β ~ N(Σ_(j=1)^p β_j x_ij, 1), i = 1, …, n",
+    ),
     "pairs": (
         [r"y_{ij} \sim Poisson(\lambda) \text{ for } i < j", rf"\lambda {GAMMA}"],
         "y_ij | λ ~ Poisson(λ), i = 1, …, n, j = i + 1, …, J",

@@ -84,6 +84,13 @@ def _markdown_prose(text: str) -> str:
     return re.sub(r"[\\`*_<>\[\]#|$&~]", r"\\\g<0>", text)
 
 
+def _portable(formula: str) -> str:
+    r"""Markdown may take \{ for an escaped brace before the maths is set."""
+    names = {r"\{": r"\lbrace ", r"\}": r"\rbrace "}
+    named = re.sub(r"\\text\{(?:\\.|[^{}])*\}|\\.", lambda x: names.get(x[0], x[0]), formula)
+    return re.sub(r"brace +", "brace ", named).strip()
+
+
 def to_markdown(document: Document) -> str:
     """Displays stand between blank lines, inside `$$`, which GitHub, Quarto and Jupyter all set."""
     blocks = (Heading(document.title),) * bool(document.title) + document.blocks
@@ -94,11 +101,11 @@ def to_markdown(document: Document) -> str:
                 f"{left} &{line}".strip() + (rf" && \text{{{escape(why)}}}" * bool(why))
                 for left, line, why in _lines(block, _PAGE)
             )
-            body = " \\\\\n".join(rows)
+            body = _portable(" \\\\\n".join(rows))
             parts.append(f"$$\n\\begin{{aligned}}\n{body}\n\\end{{aligned}}\n$$")
         else:
             level = 0 if isinstance(block, Paragraph) else 1 if at == 0 and document.title else 2
-            text = _sentences(block.text, _markdown_prose, "${}$".format)
+            text = _sentences(block.text, _markdown_prose, lambda x: f"${_portable(x)}$")
             parts.append(f"{'#' * level} {text}".strip())
     return "\n\n".join(parts) + "\n"
 

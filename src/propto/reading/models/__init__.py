@@ -34,8 +34,9 @@ from propto.reading.models import (
     subjects,
     truncations,
 )
-from propto.reading.models.assumptions import assumptions_of, normal_convention
+from propto.reading.models.assumptions import assumptions_of, likely_conventions
 from propto.reading.models.letters import settle_indices
+from propto.reading.models.respelling import respell
 from propto.reading.models.rows import Draft, Row, Span, line_of
 from propto.reading.scopes import Scope
 from propto.reading.terms import Subject, is_density, names_in
@@ -51,10 +52,11 @@ _IDIOMS: tuple[Callable[[Draft], None], ...] = (
     subjects.chi_squared_ratios,
     priors.probability_vectors,
     priors.unbounded_uniforms,
+    equations.probabilities,
+    priors.unnormalised_densities,
     priors.jacobians,
     truncations.constraints,
     truncations.half_laws,
-    equations.probabilities,
     equations.vector_entries,
     equations.error_terms,
     equations.thresholds,
@@ -97,11 +99,12 @@ def _draft(source: str | Document, observed: list[str]) -> Draft:
         lines = (f"$${line}$$" if line.strip() else "" for line in source.splitlines())
         reading = Reading(parse_document("\n".join(lines)))
     chains = _through_first_model(reading)
-    settle_indices(chains, reading.lexicon)
+    names = frozenset({*observed, *map(python_name, observed)})
+    respell(reading, chains)
+    settle_indices(chains, reading.lexicon, names)
     for side in (side for chain in chains for side in chain.sides if side.parsed):
         side.problem = None
         reading.read(side)
-    names = frozenset({*observed, *map(python_name, observed)})
     draft = Draft(reading, [Row.of(x, reading) for x in chains], names)
     for later in reading.chains[len(chains) :][:1]:
         draft.assumptions.append(
@@ -143,7 +146,7 @@ def _first_scope(draft: Draft) -> Scope:
         raise ModelError(r"no model is stated: write each law with \sim, as in $y \sim N(\mu, 1)$")
     # Claims are left out, so that a slip in one cannot bend the model's shapes.
     stating = [x for x in chains if x in ledger.given or not _may_be_a_claim(x)]
-    return Scope(reading, stating, 0, chosen=normal_convention(draft))
+    return Scope(reading, stating, 0, chosen=likely_conventions(draft))
 
 
 def _declare_needed(draft: Draft, chains: list[Chain]) -> None:

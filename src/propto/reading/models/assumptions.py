@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from propto.expr.traverse import walk
-from propto.families.table import NORMAL
+from propto.families.table import BINOMIAL, NORMAL
 from propto.model.model import Model
 from propto.reading.conventions import Form, forms_of, spelling_of
 from propto.reading.lowering import Lowering
@@ -14,7 +14,20 @@ from propto.reading.models.rows import Draft
 from propto.reading.terms import names_in, stem
 
 
-def normal_convention(draft: Draft) -> dict[str, Form]:
+def likely_conventions(draft: Draft) -> dict[str, Form]:
+    """By spelling, where the model's own laws speak against the usual one."""
+    return _of_normals(draft) | _of_binomials(draft)
+
+
+def _of_binomials(draft: Draft) -> dict[str, Form]:
+    """Binomial(θ, n), with a beta law for θ, has its probability first."""
+    rows = [x for x in draft.rows if x.families == {"Binomial"} and len(x.right.children) == 4]
+    firsts = {spelling_of(x.right): draft.law_of(x.right[2].value) for x in rows}
+    turned = (name for name, prior in firsts.items() if prior and "Beta" in prior.families)
+    return dict.fromkeys(turned, Form(BINOMIAL, "probability, trials"))
+
+
+def _of_normals(draft: Draft) -> dict[str, Form]:
     """N(μ, σ) takes a standard deviation, and N(μ, τ) with a gamma law for τ a precision."""
     laws = [x.right for x in draft.rows if x.is_law]
     normals = [x for x in laws if any(form.family is NORMAL for form in forms_of(x))]

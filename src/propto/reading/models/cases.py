@@ -33,7 +33,7 @@ Case = tuple[Node, Node]
 
 def labels(draft: Draft) -> None:
     """`y_i | z_i = k ~ N(μ_k, 1)` is `y_i ~ N(μ_{z_i}, 1)`."""
-    for row in [x for x in draft.rows if "\\sim" in x.chain.relations]:
+    for row in [x for x in draft.rows if "\\sim" in (x.relation, *x.chain.relations)]:
         whole = _with_conditions(row)
         after = [x for x in draft.trailing(row) if x.chain.role == "condition" and not x.span]
         after = [x for x in after if x.relation == "=" and draft.law_of(x.left.value)]

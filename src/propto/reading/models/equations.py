@@ -30,18 +30,22 @@ def probabilities(draft: Draft) -> None:
         if head.kind == "call" and head.value in _INVERSE_LINKS:
             head, value = head[0], Node("call", _INVERSE_LINKS[head.value], (value,))
         event = head[0][0] if is_density(head) and len(head[0].children) == 1 else NONE
-        if event.kind != "relation" or event.value != "=" or event[0].kind != "symbol":
-            continue
-        variable, outcome = event.children
-        if draft.law_of(variable.value):
-            continue
-        if outcome == ONE:
-            draft.swap(
-                row, row.saying(variable, "\\sim", law("Bernoulli", value), head[1].children)
-            )
-        elif value.kind == "symbol" and value.children[-1:] == (outcome,):
-            weights = law("Categorical", vector_of(value))
-            draft.swap(row, row.saying(variable, "\\sim", weights, head[1].children))
+        variable, outcome = event.children if event.value == "=" else (event, NONE)
+        if variable.kind == "symbol" and not draft.law_of(variable.value):
+            named = head.value in ("P", "Pr", "\\mathbb{P}")
+            if (outcome or named) and (stated := _discrete_law(outcome, value)):
+                draft.swap(row, row.saying(variable, "\\sim", stated, head[1].children))
+
+
+def _discrete_law(outcome: Node, probability: Node) -> Node:
+    if outcome == ONE:
+        return law("Bernoulli", probability)
+    if probability.kind == "symbol" and probability.children[-1:] == (outcome,):
+        return law("Categorical", vector_of(probability))
+    alike = probability.kind == "div" and probability[0] == ONE and probability[1] != outcome
+    if alike and outcome.kind != "number" and not probability[1].children:
+        return law("DiscreteUniform", ONE, probability[1])
+    return NONE
 
 
 def vector_of(entry: Node) -> Node:

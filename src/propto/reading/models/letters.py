@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from propto.notes.syntax import NONE, Node
+from propto.expr.names import python_name
+from propto.notes.syntax import Node
 from propto.reading.chains import Chain
 from propto.reading.lexicon import Lexicon, bound_letters, plain_name, ranged_letter
 
@@ -15,9 +15,8 @@ Pair = tuple[str, str]
 """A symbol, and one letter of its subscript."""
 
 
-def settle_indices(chains: list[Chain], lexicon: Lexicon) -> None:
+def settle_indices(chains: list[Chain], lexicon: Lexicon, observed: Collection[str]) -> None:
     """A letter on a variable is an index, unless some statement would leave it unbound."""
-    _subscript_brackets(chains, lexicon)
     stated = [x for x in chains if {"\\sim", "="} & set(x.relations) and not ranged_letter(x)]
     certain = {"i", "j", *map(ranged_letter, chains)}
     declared = {x for chain in stated if _is_law(chain) for x in _pairs(_subject(chain))}
@@ -32,40 +31,22 @@ def settle_indices(chains: list[Chain], lexicon: Lexicon) -> None:
             if all(letter != other for _, other in labels):
                 lexicon.indices.add(letter)
     for chain in stated:
-        if _is_law(chain) and not chain.head.has("array", "stack"):
-            numbered = (x for x in _subject(chain).walk() if x.kind == "scripts" and x[1])
-            lexicon.labelled.update((plain_name(x), x[1].value) for x in numbered)
+        lexicon.labelled.update(_numbered(chain, observed))
         for base, letter in _pairs(chain.sides[-1].parsed):
             if letter in _values(chain, stated):
                 lexicon.indexed_by[base].add(letter)
 
 
-def _subscript_brackets(chains: list[Chain], lexicon: Lexicon) -> None:
-    """BUGS writes y[i] for y_i, and machine learning x^{(i)}."""
-    heads = (x.sides[0].parsed for x in chains if "\\sim" in x.relations)
-    if any(_as_subscripts(x) != x for x in heads):
-        for side in (side for chain in chains for side in chain.sides):
-            side.parsed = _as_subscripts(side.parsed)
-        lexicon.learn(chains)
-
-
-def _as_subscripts(tree: Node) -> Node:
-    parts = [_as_subscripts(x) for x in tree.children]
-    if tree.kind == "scripts" and not parts[1] and re.fullmatch(r"\([ijknt]\)", parts[2].value):
-        return _scripted(tree, parts[0], parts[2][0][0])
-    if tree.kind != "product":
-        return tree.holding(*parts)
-    factors, gaps = parts[:1], ""
-    for gap, part in zip(tree.value, parts[1:], strict=False):
-        if part.kind == "group" and part.value == "[" and factors[-1].kind in ("name", "accent"):
-            factors[-1] = _scripted(factors[-1], factors[-1], part[0])
-        else:
-            factors, gaps = [*factors, part], gaps + gap
-    return tree.become("product", gaps, *factors) if gaps else factors[0]
-
-
-def _scripted(place: Node, base: Node, index: Node) -> Node:
-    return place.become("scripts", "", base, index.become("script", index.value, index), NONE)
+def _numbered(chain: Chain, observed: Collection[str]) -> Iterator[Pair]:
+    """μ_1 is a symbol of its own if it has a law, and so is b_1 in the prior of one parameter."""
+    if not _is_law(chain) or any(x.tree.has("array", "stack") for x in chain.sides):
+        return
+    subject = _subject(chain)
+    prior = python_name(plain_name(subject)) not in observed and not chain.head.has("given")
+    single = not any(letter in "ijkt" for _, letter in _pairs(subject))
+    for tree in (subject, chain.sides[-1].parsed)[: 1 + (prior and single)]:
+        scripted = (x for x in tree.walk() if x.kind == "scripts" and x[1].value.isdigit())
+        yield from ((plain_name(x), x[1].value) for x in scripted)
 
 
 def _is_law(chain: Chain) -> bool:

@@ -14,7 +14,7 @@ from propto.reading.models.rows import (
     complement,
     node,
 )
-from propto.reading.terms import Subject, is_density, members, subject_of, symbols_in
+from propto.reading.terms import Subject, is_density, members, names_in, subject_of, symbols_in
 
 
 def probability_vectors(draft: Draft) -> None:
@@ -49,6 +49,18 @@ def unbounded_uniforms(draft: Draft) -> None:
             raise draft.error(row, "a flat prior must start at 0 or at -∞")
         head = Node("apply", "p", (node("tuple", *members(row.left)), node("tuple")))
         draft.swap(row, row.saying(head, "\\propto", ONE))
+
+
+def unnormalised_densities(draft: Draft) -> None:
+    """p(μ, σ²) = 1/σ² has no constant to get right, and may have no integral."""
+    for row in [x for x in draft.rows if x.relation == "=" and is_density(x.left)]:
+        own = names_in(row.left[0])
+        lawless = not any(map(draft.law_of, own)) and not any(
+            map(draft.is_observed, row.left.walk())
+        )
+        plain = not row.left[1].children and not row.right.has("law", "apply")
+        if lawless and plain and names_in(row.right) <= own and not row.left.has("relation"):
+            draft.swap(row, row.saying(row.left, "\\propto", row.right))
 
 
 def jacobians(draft: Draft) -> None:

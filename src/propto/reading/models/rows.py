@@ -49,7 +49,7 @@ class Row:
     def of(cls, chain: Chain, reading: Reading) -> Row:
         trees = [side.tree for side in chain.sides]
         if ranged_letter(chain) and not trees[1]:  # the reader takes 1, …, n_j for a list
-            first, *_, last = chain.sides[1].latex.split(",")
+            first, *_, last = re.sub(r"\\[{}]", "", chain.sides[1].latex).split(",")
             trees[1] = node("tuple", reading.read_text(first), DOTS, reading.read_text(last))
         if chain.relations == ["\\sim"] and not trees[0]:  # only the conditions may be unreadable
             subject = reading.read_text(re.split(r"\\mid\b|\|", chain.sides[0].latex)[0])
