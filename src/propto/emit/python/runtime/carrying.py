@@ -24,13 +24,13 @@ class Carrier:
     units of `spread`.
     """
 
-    newton_steps = 2
-
     def __init__(
         self, name: str, domains: tuple[str, ...], shape: tuple[int, ...], warmup: int
     ) -> None:
         self.domain, self.shape, self.warmup = domains[-1], shape, warmup
         self.centre, self.spread, self.rough = np.zeros(shape), np.ones(shape), True
+        self.history: list[Array] = []
+        self.slopes: Array | None = None
         self.stepper, self.alone = (Stepper(name, domains[:-1], shape[:1], warmup) for _ in "12")
         self.scorer: Stepper | Refresher = Stepper(name, ("real",), shape, warmup)
         self.plate: Stepper | PathStepper = Stepper(name, domains[-1:], shape, warmup)
@@ -69,15 +69,27 @@ class Carrier:
         return (*moved, carried(*moved)[0])
 
     def follow(self, block: State, free: Array) -> None:
-        """The centre is at first each chain's own state, and then the average of its states."""
+        """The centre is at first each chain's own state, and then the average of its states.
+
+        At the end the members are regressed on the block, which gives Newton a better start.
+        """
         rate = 2 / max(self.stepper.sweeps - 30, 2)
         self.centre += rate * (free - self.centre)
         sds = 1 / self.newton(block, np.zeros(self.shape))[1][-1]
         self.spread += rate * (
             (self.spread * np.clip(1.5 * sds, 0.1, 2)).mean(axis=0) - self.spread
         )
-        if self.stepper.sweeps == self.warmup // 4 - 1:
-            self.rough = self.scorer.efficiency < 0.75
+        if self.stepper.sweeps >= 25:
+            self.history.append(np.hstack([self.features(block), free.reshape(len(free), -1)]))
+        if self.stepper.sweeps == self.warmup // 4 - 1 and self.history:
+            self.rough, size = self.scorer.efficiency < 0.75, self.features(block).shape[1]
+            features, members = np.hsplit(np.vstack(self.history), [size])
+            if len(features) > 4 * size:
+                self.slopes = np.linalg.lstsq(features, members, rcond=None)[0]
+
+    def features(self, block: State) -> Array:
+        parts = (x.reshape(len(x), -1) for x in map(unconstrained, self.stepper.domains, block))
+        return np.hstack([np.ones((self.shape[0], 1)), *parts])
 
     def members(self, offsets: Array) -> tuple[Array, Array | float]:
         """With their log Jacobians."""
@@ -91,7 +103,10 @@ class Carrier:
     def approximation(self, block: State) -> tuple[Array, Array]:
         """The mean of the members, and the diagonals of a triangular root of their precision."""
         mean = np.zeros(self.shape)
-        for _ in range(self.newton_steps):
+        if self.slopes is not None:
+            guess = (self.features(block) @ self.slopes).reshape(self.shape)
+            mean = (guess - self.centre) / self.spread
+        for _ in range(2 if self.slopes is None else 1):
             change, root = self.newton(block, mean)
             mean = mean + change
         return mean, root
@@ -111,8 +126,6 @@ class Carrier:
 
 class PathCarrier(Carrier):
     """For terms that hold a member and the one before it, so that the precision is tridiagonal."""
-
-    newton_steps = 1
 
     def __init__(
         self, name: str, domains: tuple[str, ...], shape: tuple[int, ...], warmup: int
