@@ -6,7 +6,11 @@ import sys
 import numpy as np
 import pytest
 
-from propto.model.model import ModelError
+from propto.emit.python.gibbs import gibbs_module
+from propto.expr.build import index, size
+from propto.expr.nodes import ONE, ZERO, Domain, Symbol
+from propto.families.table import CAUCHY, NORMAL
+from propto.model.model import Model, ModelError, Variable
 from propto.testing import assert_invariant
 from tests.emit.python import models
 from tests.emit.python.models import EXAMPLES, LOGISTIC
@@ -123,3 +127,15 @@ def test_chains_that_disagree_are_reported(sampler):
     model = r"y \sim N(a + b^3, 10^{-8}), \quad a \sim N(0, 1), \quad b \sim N(0, 1)"
     with pytest.warns(RuntimeWarning, match="the chains disagree on"):
         sampler(model).gibbs(y=0, draws=200, warmup=0, rng=0)
+
+
+def test_a_models_text_stays_text(load):
+    x = Symbol('x"""); raise SystemExit #', plates=(size("n"),))
+    mean, rng = Symbol("np"), Symbol("rng", Domain.POSITIVE)
+    variables = (
+        Variable(mean, CAUCHY(ZERO, ONE)),
+        Variable(x, NORMAL(mean, rng), (index("i", size("n")),)),
+    )
+    module = load(gibbs_module(Model(variables, frozenset({x}), ('"""\nraise SystemExit\\',))))
+    assert "raise SystemExit" in module.__doc__
+    assert list(module.gibbs(x_raiseSystemExit=[1, 2], rng_=1, draws=5, warmup=5)) == ["np_"]

@@ -83,34 +83,36 @@ def find_blocks(
 
     `together` holds the unknowns that have a joint draw already.
     """
-    wholes = [
-        x
-        for x in found
-        if not x.variable.symbol.domain.discrete and is_entangled(x)
-        if not x.variable.indices or not (x.law or as_path(model, x.variable))
-    ]
+    wholes = [x for x in found if _can_join_a_block(model, x)]
     irregular = {x.variable for x in wholes if x.law is None}
     needed, remedies = [], []
-    for candidate in (x for x in found if x not in wholes):
-        block = _around(model, candidate, wholes)
+    for plate in (x for x in found if x not in wholes):
+        block = _around(model, plate, wholes)
         if block is None:
             continue
-        labelled = any(x.domain.discrete for x in _blanket(model, candidate.variable))
-        cheap = candidate.variable.symbol.domain.discrete or isinstance(block.carried, Path)
-        if (cheap and block.variables) or irregular.intersection(block.variables):
+        if plate.variable.symbol.domain.discrete or isinstance(block.carried, Path):
+            needed.append(block)  # counts and series hardly ever mix without it
+        elif irregular.intersection(block.variables):
             needed.append(block)
-        elif not labelled and not cheap:
-            variables = (*block.variables, *_crossed_with(model, candidate.variable))
-            remedies += [replace(block, variables=variables)] * bool(variables)
+        elif not any(x.domain.discrete for x in _blanket(model, plate.variable)):
+            variables = (*block.variables, *_crossed_with(model, plate.variable))
+            remedies.append(replace(block, variables=variables))
     if left := irregular.difference(*(x.variables for x in needed)):
         needed.append(_with_numbers_beside(model, left))
-    drawn = {x.variable for x in found if x.law and is_entangled(x)}
-    for group in _sharing_a_parameter(model):
-        rivals = drawn & group
+    exact = {x.variable for x in found if x.law and is_entangled(x)}
+    for rivals in (exact & group for group in _sharing_a_parameter(model)):
         covered = any(rivals.issubset(x.variables) for x in (*needed, *remedies))
         if len(rivals) > 1 and not covered and not together.issuperset(x.symbol for x in rivals):
             remedies.append(_with_numbers_beside(model, rivals))
-    return needed, remedies
+    return [x for x in needed if x.variables], [x for x in remedies if x.variables]
+
+
+def _can_join_a_block(model: Model, found: Conditional) -> bool:
+    """A plate can only if nothing else would move it."""
+    variable = found.variable
+    if variable.symbol.domain.discrete or not is_entangled(found):
+        return False
+    return not variable.indices or not (found.law or as_path(model, variable))
 
 
 def _with_numbers_beside(model: Model, variables: set[Variable]) -> Block:

@@ -30,8 +30,8 @@ def memory(states: list[Array]) -> float:
         drift = half * (signs.reshape(2, half, *signs.shape[1:]).mean(axis=1) ** 2).mean(
             axis=(0, 1)
         )
-        times = np.sort(np.maximum((1 + lagged) / (1.0001 - lagged), drift / variance))
-        worst = max(worst, times[len(times) * 3 // 4])
+        typical = np.sort(drift / variance)[len(drift) * 3 // 4]  # the largest would be noise
+        worst = max(worst, typical, (1 + lagged.max()) / (1.0001 - lagged.max()))
     return float(worst)
 
 
