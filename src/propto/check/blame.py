@@ -12,6 +12,7 @@ from propto.check import doubts
 from propto.check.agreement import Agreement, Pair, Relation
 from propto.check.candidates import Reach
 from propto.check.doubts import Doubt
+from propto.check.edits import SURPLUS_FACTOR
 from propto.check.evidence import Evidence
 from propto.check.excuses import excuse
 from propto.check.findings import Findings
@@ -118,7 +119,8 @@ class Blame:
 
     def _mend_back(self, earlier: Line, line: Line, pair: Pair) -> Mend | None:
         """A repair of the line before, which nothing has confirmed, that would fit this one."""
-        if earlier.is_head or earlier not in self.run.lines:
+        announced = earlier is self.run.announced and self.run.concludes(earlier)
+        if earlier.is_head or not (announced or earlier in self.run.lines):
             return None
         if self.findings.is_confirmed(earlier.side):
             return None
@@ -165,9 +167,11 @@ class Blame:
         """Where nothing is in doubt. The repair is sought from the smallest up."""
         run, pair = self.run, found.primary
         mend = self._mend(line, other, found.worth_mending, Reach.FACTOR)
-        if mend is None and (fix := run.mender.mend_definition(line, other, pair, Reach.TERM)):
+        reach = Reach.TERM if self.evidence.is_anchored(pair) else Reach.SYMBOL
+        if not mend and (fix := run.mender.mend_definition(line, other, pair, reach)):
             self.findings.wrong_definition(run, line, other, pair, fix)
             return True
+        mend = mend or self._as_proportionality(line, other, pair)
         mend = mend or (rederived(run.mender, line, pair) if line.is_law else None)
         mend = mend or run.mender.mend(line, other, pair, Reach.TERM, beyond=Reach.FACTOR)
         if mend is None and run.anchor and pair.relation.varying:
@@ -178,6 +182,16 @@ class Blame:
             return False
         self._convict(line, other, mend.pair if mend else pair, mend)
         return True
+
+    def _as_proportionality(self, line: Line, other: Line, pair: Pair) -> Mend | None:
+        """The repair for a density whose constant is missing altogether."""
+        run = self.run
+        if not (other.is_head and is_density(run.head) and line.tree.has("apply")):
+            return None
+        for varying in run.forms.variables(Mode())[:1] if pair.relation == Relation() else ():
+            if run.comparer.agree(line, other, Relation(varying)):
+                return run.mender.loosen(line, pair)
+        return None
 
     def _convict(
         self, line: Line, other: Line, pair: Pair, mend: Mend | None, certain: bool = False
@@ -213,10 +227,19 @@ class Blame:
         relation = (run.relations(last, stated) or [Relation()])[0]
         found = run.comparer.agree(stated, last, relation)
         if found.differs and not self.evidence.is_small(stated, last, found.primary):
-            reach = Reach.TERM if concluded else Reach.MARK
+            reach = Reach.FACTOR if concluded else Reach.MARK
             mend = self._mend(stated, last, found.worth_mending, reach)
             if mend and mend.is_telling:
                 findings.wrong(run, stated, last, mend.pair, mend.unsafe)
+            elif concluded and self._has_lost_a_factor(stated, last):
+                findings.wrong(run, stated, last, found.primary, None)
+
+    def _has_lost_a_factor(self, stated: Line, last: Line) -> bool:
+        lost = {*last.tree.walk()} - {*stated.tree.walk()}
+        if len(names_in(last.tree) - names_in(stated.tree)) != 1 or len(lost) > 8:
+            return False
+        mend = self._mend(last, stated, self.run.agree(last, stated).worth_mending, Reach.TERM)
+        return mend is not None and mend.term.text == SURPLUS_FACTOR
 
     def _undecided(self, line: Line, references: list[Line]) -> None:
         run, findings = self.run, self.findings

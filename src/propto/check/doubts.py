@@ -35,7 +35,7 @@ _SPECIAL_CASE = re.compile(
     re.I,
 )
 _DERIVED = re.compile(r"\\(hat|bar|tilde|mathrm)|_\{?[nN]\b|\*|'|post|new")
-_SPECIAL_MATRICES = re.compile(r"[PRHQMWUEJCKLDGBOZ]\b|[PRHQMWUEJCKLDGB]_|\\(Gamma|Pi|Lambda)")
+_SPECIAL_MATRICES = re.compile(r"[PRHQMWUEJCKLDGOZ]\b|[PRHQMWUEJCKLDGB]_|\\(Gamma|Pi|Lambda)")
 
 
 class Doubt(NamedTuple):
@@ -89,7 +89,7 @@ def doubt(
 ) -> Doubt | None:
     """`unexplained` holds the names in each earlier equation that was not itself confirmed."""
     left, right = symbols_of(pair)
-    if notation := _unread_notation(forms, pair, left | right):
+    if notation := _unread_notation(forms, (line, other), pair, left | right):
         return Doubt(notation, firm=True)
     if unknown := next((x for x in walk(pair.left, pair.right) if isinstance(x, e.Opaque)), None):
         return Doubt(f"nothing in the notes pins down {_unknown(unknown.name)}")
@@ -139,14 +139,15 @@ def doubt(
     return None
 
 
-def _unread_notation(forms: Forms, pair: Pair, symbols: set[Symbol]) -> str | None:
-    integrals = (x for x in walk(pair.left, pair.right) if isinstance(x, e.Integral))
-    if symbols & {x.variable for x in integrals if not x.lower} and not is_anchored(forms, pair):
+def _unread_notation(
+    forms: Forms, lines: tuple[Line, Line], pair: Pair, symbols: set[Symbol]
+) -> str | None:
+    integrals = (x for y in lines for x in y.tree.walk() if x.kind == "integral")
+    unlimited = {x[0].value for x in integrals if not (x[1] or x.value)}
+    if unlimited & {x.name for x in symbols} and not is_anchored(forms, pair):
         return "an indefinite integral is not checked"
     scalars = {x.name for x in symbols if x.domain is not Domain.SIZE}
-    products = (
-        x.children for y in forms.lines if y.trees for x in y.tree.walk() if x.kind == "mul"
-    )
+    products = (x.children for y in lines for x in y.tree.walk() if x.kind == "mul")
     own = forms.scope.constants | forms.scope.symbols.random
     if "d" in scalars - own and any(x[-2].value == "d" for x in products):
         return "a differential outside an integral is not checked"

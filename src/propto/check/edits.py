@@ -11,6 +11,7 @@ from propto.notes.syntax import NONE, Node
 from propto.reading.chains import Side
 from propto.reading.terms import MINUS_ONE, Key, is_density, key_of, keys_in, symbols_in
 
+SURPLUS_FACTOR = "this factor does not belong"
 _ONE, _TWO = Node("number", "1"), Node("number", "2")
 
 
@@ -212,7 +213,8 @@ class Editor:
                 parent,
                 new,
                 (Splice(start, end, ""),),
-                "this factor does not belong",
+                SURPLUS_FACTOR,
+                telling=numeric or not node.has("apply"),
             )
         if node.kind == "call" and node.value in ("log", "exp") and node[0].first > node.first:
             reach = (
@@ -334,7 +336,7 @@ class Editor:
             yield Candidate(
                 reach, parent, new, (Splice(start, node.last, ""),), "this term does not belong"
             )
-        if parent.kind == "law" or (parent.kind == "pow" and parent[1] is node):
+        if parent.kind == "law" or (parent.kind == "pow" and parent[1] is node != MINUS_ONE):
             extra = [(_ONE, "1"), *((x, y) for x, y in self.foreign.items() if x.kind == "symbol")]
             for (term, text), sign in ((x, y) for x in extra for y in "+-"):
                 new = Node("add", "", (node, term if sign == "+" else Node("neg", "", (term,))))

@@ -24,6 +24,8 @@ _SMALLEST_LINE = 4
 """In nodes. A shorter line is a small edit away from too many things."""
 _LONG_LINE = 18
 """Two lines this long do not look alike by chance, however far apart they stand."""
+_MODEL_MEMORY = 80
+"""In chains. Notes that stated a model so long ago may have left it without a word."""
 _INFERENCE = re.compile(
     r"\b(thus|therefore|hence|so|then|giv|get|obtain|becom|substitut|simplif|rewrit|writ|follow"
     r"|have|yield|proof|recall|again|find|arriv|see|lead|reduc|read|express|equal|is|are)",
@@ -62,7 +64,11 @@ class Evidence:
         if not run.continues(line, other):
             earlier = self.findings.line_of(other.side)
             reason = f"it differs from line {earlier}, but may be a new definition"
-            same = self.restates(line, other) or self.is_sandwiched(line, other)
+            strays = any(
+                x.trees and run.agree(x, line).differs and not run.agree(x, line)
+                for x in run.after(line)
+            )
+            same = self.is_sandwiched(line, other) or (self.restates(line, other) and not strays)
             return Doubt(reason, firm=not same)
         if other.is_head and subject_of(run.head) and not anchored:
             return Doubt(doubts.NEW_VALUE, firm=True)
@@ -73,6 +79,10 @@ class Evidence:
             if (left != right and left | right) or self.is_solving:
                 short = min(_size(line), _size(other)) < _LONG_LINE
                 return Doubt(doubts.NO_IDENTITY, firm=self.is_solving and short)
+        if pair.settings and not anchored:
+            return Doubt("it may rest on further values that are given in words")
+        if self.findings.constrained & names_in(line.tree, other.tree) and not anchored:
+            return Doubt("it may rest on a constraint that the notes impose")
         if self.findings.cites(line.side) and not anchored:
             return Doubt("it rests on an equation that it cites")
         return found
@@ -149,9 +159,15 @@ class Evidence:
         """Whether the model has borne out some other line, or is stated in full just here."""
         run = self.run
         declarations = run.scope.declarations.values()
-        if run.scope.model_name in self.findings.borne_out:
-            return True
+        borne_out = self.findings.borne_out.get(run.scope.model_name)
         if any(x.trees and run.agree(x, run.lines[0]) for x in run.lines[1:]):
+            return True
+        if any(x.tree.has("cases") for x in run.lines if x.trees):
+            return False
+        oldest = min((x.chain.position for x in declarations), default=0)
+        if run.chain.position - oldest > _MODEL_MEMORY:
+            return borne_out is not None and borne_out.section == run.chain.section
+        if borne_out:
             return True
         sections = {x.chain.section for x in run.scope.reading.ledger.declarations}
         nearby = {x.chain.section for x in declarations} == {run.chain.section}

@@ -34,8 +34,8 @@ class Findings:
     steps: dict[Side, Step] = field(default_factory=dict)
     unexplained: list[set[str]] = field(default_factory=list)
     """The names in each recent equation that is no identity, and so may be a hidden constraint."""
-    borne_out: set[frozenset[Declaration]] = field(default_factory=set)
-    """The models with which some line has agreed."""
+    borne_out: dict[frozenset[Declaration], Chain] = field(default_factory=dict)
+    """The latest chain to agree with each model."""
     _equations: set[int] = field(default_factory=set)
 
     def has(self, side: Side) -> bool:
@@ -60,10 +60,7 @@ class Findings:
 
     def note_equation(self, chain: Chain, left: Node, right: Node) -> None:
         self._equations.add(chain.position)
-        names = names_in(left, right)
-        if left.kind == "sum" and right.kind == "number":  # a constraint, whatever its weights
-            names = {name for name in names if name.startswith("\\")} or names
-        self.unexplained = [*self.unexplained[-40:], names]
+        self.unexplained = [*self.unexplained[-40:], names_in(left, right)]
 
     def solving(self, chain: Chain) -> bool:
         """Whether it stands under an equation that is no identity, in the same display."""
@@ -75,6 +72,13 @@ class Findings:
         return Counter(
             y for x in self.reading.chains for side in x.sides for y in set(side.tree.walk())
         )
+
+    @cached_property
+    def constrained(self) -> set[str]:
+        """The parameters whose sum the notes fix."""
+        chains = (x for x in self.reading.chains if x.head.kind == "sum")
+        sums = (x.head for x in chains if x.sides[-1].tree.kind == "number")
+        return {name for name in names_in(*sums) if name[0] == "\\" and "{" not in name}
 
     def is_stray(self, name: str) -> bool:
         """Whether one side alone has the symbol, and the prose never speaks of it."""
@@ -97,6 +101,8 @@ class Findings:
         relation = {"=!": "=", "\\asymptotic": "\\sim"}.get(side.relation, side.relation)
         if chain.silenced and verdict.is_finding:
             verdict, message, details = Verdict.GIVEN, "a comment says to ignore it", {}
+        if verdict.is_finding:
+            self.reading.discredited.add(side)
         self.steps[side] = Step(
             side.span,
             start.line,
@@ -159,7 +165,8 @@ class Findings:
         pair = agreement.holds
         assert pair is not None
         if is_anchored(run.forms, pair):
-            self.borne_out.add(run.scope.model_name)
+            self.borne_out[run.scope.model_name] = run.chain
+
         found, sizes = self._assumptions(run, pair)
         found += map(wording.plain, agreement.assumptions)
         misread = [x for x in found if x.startswith("possibly")]

@@ -11,7 +11,7 @@ from propto.check.agreement import Comparer, Pair
 from propto.check.candidates import Candidate, Reach, Splice
 from propto.check.edits import Editor
 from propto.check.lines import Line
-from propto.check.results import Label, Repair
+from propto.check.results import Edit, Label, Repair
 from propto.check.splicing import described, spliced
 from propto.expr.nodes import ZERO, Expr, Filled, ShapeError, Symbol
 from propto.expr.traverse import substitute
@@ -192,6 +192,14 @@ class Mender:
                     telling = candidate.telling and not _vanishes(mended)
                     yield Mend(side, *words, tree, candidate.reach, pair, telling)
                     return
+
+    def loosen(self, line: Line, pair: Pair) -> Mend:
+        """∝ for =, where the caller has found the sides proportional."""
+        side = line.side
+        edits = (Edit(side.mark, "\\propto"),) if side.mark.end - side.mark.start == 1 else ()
+        repair = Repair(f"\\propto {side.latex}", "write \\propto for =", edits)
+        term = Label(side.mark, "the normalising constant is missing")
+        return Mend(side, repair, term, (0, 0), line.tree, Reach.MARK, pair, is_telling=True)
 
     def rewrite(
         self, line: Line, pair: Pair, node: Node, texts: list[tuple[Node, str]], complaint: str

@@ -57,7 +57,7 @@ def _check_scope(scope: Scope, findings: Findings, seed: int) -> None:
             and len(options) <= _MOST_EARLIER_MODELS
         ):
             options.append(run.under(options[-1].scope.earlier))
-        scores = [option.agreeing() for option in options] if len(options) > 1 else [0]
+        scores = [option.borne_out() for option in options] if len(options) > 1 else [0]
         best = max(range(len(options)), key=lambda k: (scores[k], k == preferred, -k))
         preferred = best if len(set(scores)) > 1 else preferred
         Blame(options[best], findings).judge()
@@ -80,7 +80,9 @@ def _runs(scope: Scope, chain: Chain, findings: Findings, seed: int) -> Iterator
         if joins:
             continue
         open_sides = not all(findings.has(side) for side in chain.sides[first + 1 : end])
-        if end - first > 1 and (open_sides or is_density(chain.head) or chain.display):
+        if end - first > 1 and (
+            open_sides or (not about_law and (is_density(chain.head) or chain.display))
+        ):
             head = density_of(chain, first + 1) if about_law else chain.sides[first].tree
             lines = lines_of(chain, first, end, head)
             if about_law:

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from propto.check.agreement import Agreement, Comparer, Relation
+from propto.check.doubts import is_anchored
 from propto.check.lines import Forms, Line, in_logs, lines_of
 from propto.check.repair import Mender
 from propto.expr import nodes as e
@@ -209,6 +210,12 @@ class Run:
             any(self.agree(line, other) for other in self.references(line)[:2]) for line in lines
         )
 
+    def borne_out(self) -> int:
+        """How many lines agree by way of the model."""
+        lines = [x for x in self.lines[1:_SCORED] if x.trees]
+        pairs = ([self.agree(x, y).holds for y in self.references(x)[:2]] for x in lines)
+        return sum(any(x and is_anchored(self.forms, x) for x in found) for found in pairs)
+
     @cached_property
     def uses_model(self) -> bool:
         return self.about_law or any(
@@ -216,6 +223,8 @@ class Run:
         )
 
     def disputed(self) -> bool:
+        if self.chain in self.scope.reading.ledger.given and len(self.chain.sides) == 2:
+            return False
         valued = [
             x for x in self.lines[1:_SCORED] if x.trees and self.forms.of(x, Mode(), self.view)
         ]

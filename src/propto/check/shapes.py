@@ -16,7 +16,7 @@ from propto.check.wording import plain
 from propto.expr import nodes as e
 from propto.expr.nodes import ShapeError
 from propto.notes.syntax import Node, NotationError
-from propto.reading.context import Misshapen, Mode
+from propto.reading.context import Env, Misshapen, Mode
 from propto.reading.terms import is_density, key_of, names_in, subject_of, symbols_in, without_log
 from propto.verify.compare import Trial
 
@@ -93,8 +93,14 @@ def _all_pinned(run: Run, node: Node) -> bool:
     }
     symbols = [lowering.look_alike(x) or x for x in symbols_in(node)]
     shaped = any(scope.symbols.kinds.get(key_of(x), "S") != "S" for x in symbols)
+    defined = [x for x in symbols if key_of(x) in scope.definitions]
     return (
         shaped
+        and all(
+            lowering.varied(free=frozenset()).expand(scope.definitions[key_of(x)][0], [], Env())
+            for x in defined
+            if not x.children
+        )
         and (len(symbols) > 1 or symbols[0].bold or symbols[0].value in scope.declarations)
         and not node.has("apply", "moment", "derivative", "matrix", "tuple", "array")
         and all(x.value in known and not x.children for x in symbols)

@@ -28,6 +28,8 @@ class Statement:
     def sides(self) -> list[tuple[Lexeme | None, tuple[Lexeme, ...]]]:
         """Each side with the relation before it. The first is empty if a relation comes first."""
         cuts = [k for k, item in _outermost(self.items) if _is_relation(item)]
+        law = next((k for k in cuts if self.items[k].text == "\\sim"), 0)
+        cuts = [k for k in cuts if k >= law or not _conditions(self.items[:k])]
         ends = [*cuts, len(self.items)]
         later = [
             (self.items[cut], _trimmed(self.items[cut + 1 : end]))

@@ -37,6 +37,8 @@ class Side:
     relation: str
     """The relation before it; empty for the first side."""
     span: Span
+    mark: Span
+    """Where the relation stands."""
     parsed: Node = NONE
     problem: str | None = None
     readings: tuple[Node, ...] = ()
@@ -96,11 +98,10 @@ class Notes:
     unreadable: list[tuple[Span, str]] = field(default_factory=list)
 
 
-def read_side(items: Sequence[Lexeme], relation: str, span: Span, words: Collection[str]) -> Side:
+def read_side(items: Sequence[Lexeme], relation: str, mark: Span, words: Collection[str]) -> Side:
     items = tuple(_glue_law_names(_without_iid(items) if relation == "\\sim" else items))
-    if items:
-        span = Span(min(x.start for x in items), max(x.end for x in items))
-    side = Side(items, relation, span)
+    span = Span(min(x.start for x in items), max(x.end for x in items)) if items else mark
+    side = Side(items, relation, span, mark)
     try:
         if not items:
             raise NotationError("one side is empty")

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from propto.families.family import JointFamily
-from propto.notes.syntax import Node
+from propto.notes.syntax import NONE, Node
 from propto.reading.chains import Chain
 from propto.reading.conventions import forms_of, spelling_of, with_variate
 from propto.reading.definitions import Definition, solved_for
@@ -131,7 +131,7 @@ def _statements(chain: Chain) -> Iterator[Declaration]:
         if side.relation == "\\sim" and side.tree.kind == "law":
             subject, given = law_subject(chain, number)
             if subjects := _subjects(subject):
-                law = placed(side.tree, subject)
+                law = placed(_at_conditions(side.tree, given), subject)
                 if len(subjects) > 1 and subject.kind == "tuple" and _is_shared(law):
                     for entry, one in zip(subject.children, subjects, strict=False):
                         yield Declaration(
@@ -142,6 +142,17 @@ def _statements(chain: Chain) -> Iterator[Declaration]:
             return
     if is_density(chain.head) and stem(chain.head.value) in ("p", "P", "[]", "\\pi", "f", "Pr"):
         yield from _densities(chain)
+
+
+def _at_conditions(law: Node, given: tuple[Node, ...]) -> Node:
+    """Given z = k, the k of a law is z. Given z = 0, the law is one case of the true one."""
+    tests = [x for x in given if x.kind == "relation" and x.value == "="]
+    if any(x[1].kind != "symbol" for x in tests):
+        return law.become("law", "law by cases", NONE, NONE)
+    names = {x[1]: x[0] for x in tests}
+    return names.get(law) or (
+        law.holding(*(_at_conditions(x, given) for x in law.children)) if names else law
+    )
 
 
 def _is_shared(law: Node) -> bool:
@@ -173,6 +184,7 @@ def _densities(chain: Chain) -> Iterator[Declaration]:
             not labelled
             and (chain.head.value not in ("f", "P", "Pr") or given)
             and not what.has("relation")
+            and (chain.head.value not in ("P", "Pr") or keys_in(side.tree))
         ):
             normalised = "\\propto" not in chain.relations[:number]
             normalised = normalised and bool(names_in(side.tree) & names_in(what) or given)
@@ -349,6 +361,8 @@ class Ledger:
         if any(x.kind == "everything" for x in new.given):
             return True
         letter = stem(new.names[0])
+        if letter in _DATA and not is_observable(new.names[0]):  # a predictive
+            return bool(names_in(*new.given) & {letter, *DATA_WORDS})
         unmodelled = names_in(*new.given) & set(_DATA) - set(self._current)
         samples = any(x.kind == "array" or x.value.startswith(("y_", "Y_")) for x in new.given)
         parameter = letter.startswith("\\") or below or not new.is_law
@@ -411,6 +425,12 @@ class Ledger:
                 or named_as_pair
                 or (averaged and not strangers and bool(keys_in(new.body) - keys_in(new.body[0])))
             )
+        if (
+            new.is_law
+            and "prior" in new.chain.before[-40:]
+            and new.chain.section != olds[0].chain.section
+        ):
+            return False
         if new.is_law:
             same = spelling_of(new.body) == spelling_of(olds[0].body) and olds[0].is_law
             return (

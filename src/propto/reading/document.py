@@ -33,6 +33,8 @@ class Reading:
         """
         self.starts_chains = starts_chains
         self.too_costly: set[Expr] = set()
+        self.discredited: set[Side] = set()
+        """The sides that are found wrong, on which no later line is to lean."""
         self.known = known
         self.notes: Notes = read_chains(document)
         self.chains = self.notes.chains

@@ -13,6 +13,7 @@ from propto.reading.chains import Chain
 
 _ALWAYS_INDICES = frozenset("ij")
 _OFTEN_INDICES = frozenset("klstgchr")
+_LABELS = re.compile(r"Cat|Discrete|Multinoulli")
 DENSITY_LETTERS = frozenset({"p", "P", "Pr", "f", "q", "\\pi", "\\xi", "\\mathbb{P}", "g", "h"})
 _FUNCTION_LETTERS = DENSITY_LETTERS | {"F", "L", "E", "\\ell", "\\Gamma", "\\Phi", "\\psi"}
 
@@ -99,6 +100,8 @@ class Lexicon:
     bare: set[str] = field(default_factory=set)
     """Names that stand somewhere with no bracket after them."""
     defined: set[str] = field(default_factory=set)
+    labels: set[str] = field(default_factory=set)
+    """Variables whose values are categories."""
     integrated: set[str] = field(default_factory=set)
     bracket_densities: bool = False
     prime_transposes: bool = False
@@ -133,6 +136,7 @@ class Lexicon:
                     self.indices.add(letter)
         for chain in chains:
             self._learn_head(chain)
+        for chain in chains:
             for side in chain.sides:
                 self._learn_indices(side.parsed, ranged[chain.formula])
                 self._learn_names(side.parsed)
@@ -150,8 +154,9 @@ class Lexicon:
                     self.indexed_by[base].update(set(letters) & _OFTEN_INDICES)
                     if len(letters) == 2 and set(letters) <= {*_OFTEN_INDICES, *"ijdnm"}:
                         self.indices.update(letters)
-            if target.kind == "name" and chain.sides[1].items[:1] and chain.relations[0] == "\\sim":
-                self.indices.update([name] * chain.sides[1].items[0].text.startswith("Cat"))
+            if chain.relations[0] == "\\sim" and _LABELS.search(chain.sides[1].latex):
+                self.labels.add(name)
+                self.indices.update([name] * (target.kind == "name"))
             if target.kind == "scripts" and target[1] and target[1].value.isdigit():
                 self.labelled.add((name, target[1].value))
         if (
@@ -177,7 +182,7 @@ class Lexicon:
             if node.kind == "operator" and node.value in ("sum", "prod", "max", "min"):
                 bound.update(bound_letters(node))
                 self.t_is_size |= bool(node[1]) and node[1].value == "T"
-            elif node.kind == "relation" and node[0].value in self.indices - _ALWAYS_INDICES:
+            elif node.kind == "relation" and plain_name(node[0]) in self.labels:
                 self.indices |= {node[1].value} & _OFTEN_INDICES  # the k of z = k
         for base, letters in _subscripts(tree):
             used = {x for x in letters if x in bound or x in _ALWAYS_INDICES}

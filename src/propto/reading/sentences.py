@@ -18,7 +18,9 @@ _GIVEN = r"(?:,? (?:given|conditional on) ⟦(?P<given>\d+)⟧,?)?"
 _SUBJECT, _LAW = r"⟦(?P<subject>\d+)⟧", r"⟦(?P<law>\d+)⟧"
 _NAME = r"(?P<name>(?:inverse[- ]|negative |multivariate )?[a-z-]+)"
 _ROLE = r"(?:an? |un|known |common |prior |fixed )*"
-_ROLES = rf"(?P<roles>{_ROLE}[a-z ]+? ⟦\d+⟧(?:,? (?:and )?(?:{_ROLE}[a-z]+(?: [a-z]+)? )?⟦\d+⟧)?)"
+_CLAUSE = r"(?:and )?(?:that|let|where|assume|suppose|give|put|take)\b"
+_SECOND = rf",? (?:and )?(?!{_CLAUSE})(?:{_ROLE}[a-z]+(?: [a-z]+)? )?⟦\d+⟧"
+_ROLES = rf"(?P<roles>{_ROLE}[a-z ]+? ⟦\d+⟧(?:{_SECOND})?)"
 _WORDED = rf"{_NAME}(?:ly)? (?:(?:distribut\w+|prior|random variables?|density) )*with {_ROLES}"
 _STATEMENTS = [
     re.compile(pattern, re.I)

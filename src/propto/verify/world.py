@@ -33,10 +33,12 @@ _RANGES = {
 def choose_sizes(expressions: Iterable[Expr], ladder: int) -> dict[Symbol, int]:
     """Distinct sizes, ordered so that products such as XᵀX can be inverted."""
     found: dict[Symbol, None] = {}
+    plates: set[Expr] = set()
     tall: list[tuple[Expr, Expr]] = []
     invertible: list[tuple[Expr, Expr]] = []
     for node in walk(*expressions):
         if isinstance(node, Symbol):
+            plates.update(node.plates)
             sizes = (node, *node.shape, *node.plates, node.levels or n.ONE)
             found.update((x, None) for x in walk(*sizes) if _is_size(x))  # type: ignore[misc]
             tall.extend((larger, node.shape.cols) for larger in (node.shape.rows, *node.plates))
@@ -51,8 +53,8 @@ def choose_sizes(expressions: Iterable[Expr], ladder: int) -> dict[Symbol, int]:
         for larger, smaller in pairs:
             height[larger] = max(height[larger], height[smaller] + 1)
     rungs = list(_LADDERS[ladder])
-    if len(found) == 1 and ladder == SMALLEST:
-        rungs = rungs[1:]
+    if len(found) == 1 and (ladder == SMALLEST or not plates.isdisjoint(found)):
+        rungs = rungs[1:]  # a sample of two has no degrees of freedom to spare
     values = iter([*rungs, *(rungs[-1] + 1 + k for k in range(len(found)))])
     return {size: next(values) for size in sorted(found, key=height.__getitem__)}
 

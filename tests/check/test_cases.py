@@ -1,0 +1,66 @@
+"""Short notes with the verdict on each line in the margin.
+
+A line's margin is empty if it claims nothing. `follows` is a line that carries on a slip, and a row
+that starts with `>` is the repair of the line above.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import propto
+
+
+def read_cases():
+    for path in sorted(Path(__file__).with_name("cases").glob("*.txt")):
+        for case in path.read_text("utf-8").split("=== ")[1:]:
+            title, *rows = case.rstrip().split("\n")
+            lines, verdicts, repairs = [], {}, {}
+            for row in rows:
+                if row.startswith(">"):
+                    repairs[len(lines)] = row[1:].strip()
+                    continue
+                margin, _, text = row.partition("|")
+                lines.append(text[1:])
+                if margin.strip():
+                    verdicts[len(lines)] = set(margin.split())
+            yield pytest.param("\n".join(lines), verdicts, repairs, id=f"{path.stem}: {title}")
+
+
+CASES = list(read_cases())
+
+
+def verdicts_of(text, seed=0):
+    found = {}
+    for step in propto.check_text(text, seed=seed).steps:
+        if step.verdict != "given":
+            found.setdefault(step.line, set()).add("follows" if step.follows else step.verdict)
+    return found
+
+
+@pytest.mark.parametrize(("text", "verdicts", "repairs"), CASES)
+def test_each_line_gets_its_verdict_and_repair(text, verdicts, repairs):
+    assert verdicts_of(text) == verdicts
+    steps = propto.check_text(text).steps
+    offered = {x.line: x.repair.summary for x in steps if x.repair and x.line in repairs}
+    assert offered == repairs
+    assert all(x.counterexample for x in steps if x.verdict == "wrong")
+    assert all(x.message for x in steps if x.verdict == "unchecked")
+
+
+@pytest.mark.parametrize(("text", "verdicts", "repairs"), CASES)
+def test_verdicts_survive_another_seed_and_other_letters(text, verdicts, repairs):
+    swaps = {r"\theta": r"\zeta", r"\lambda": r"\omega"}
+    renamed = (
+        text if r"\Theta" in text else re.sub(r"\\theta|\\lambda", lambda x: swaps[x[0]], text)
+    )
+    assert verdicts_of(renamed, seed=17) == verdicts
+
+
+@pytest.mark.parametrize(("text", "verdicts", "repairs"), [x for x in CASES if x.values[2]])
+def test_a_repair_applied_to_the_source_mends_its_line(text, verdicts, repairs):
+    step = next(x for x in propto.check_text(text).steps if x.repair and x.line in repairs)
+    for span, replacement in sorted(step.repair.edits, reverse=True):
+        text = text[: span.start] + replacement + text[span.end :]
+    assert not verdicts_of(text).get(step.line, set()) & {"wrong", "ill-formed"}
