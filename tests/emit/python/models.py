@@ -18,6 +18,13 @@ RANDOM_EFFECTS = statements(
 RANDOM_SLOPES = statements(
     r"y_i ~ N(a_{g_i} + b_{g_i} x_i, 1)", r"a_j ~ N(0, v), \quad j = 1, \dots, J", "b_j ~ N(1, v)"
 )
+INTERCEPT = statements(
+    r"y_i ~ N(\alpha + x_i^\top \beta + \gamma t_i, \sigma^2 / w_i)",
+    r"\alpha ~ N(a, 2)",
+    r"\gamma ~ N(\alpha, 3)",
+    r"\beta ~ N_p(b, \sigma^2 V)",
+    r"\sigma^2 ~ IG(3, 2)",
+)
 OVERDISPERSED = statements(
     r"y_i ~ \text{Poisson}(\exp(\mu + u_i))", r"u_i ~ N(0, 1)", r"\mu ~ N(0, v)"
 )

@@ -73,6 +73,7 @@ EXPRESSIONS = [
     gamma(a + 400) / gamma(a + 399) * sqrt(Det(S)) * a ** (n / 2),
     gamma(-q) / gamma(a),
     -(Det(S) * -a),
+    sqrt(e.as_expr(10) ** 20) * a,
     log(binomial(n, p) * q**p * (1 - q) ** (n - p)) + log(c**2) + log(1 - exp(c) / (1 + exp(c))),
     *(
         e.Call(name, (q, a, a + 1)[:arity])

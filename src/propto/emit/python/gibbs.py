@@ -91,9 +91,7 @@ def _summary(model: Model, plan: Plan, sweep: Sweep, conditions: list[str]) -> s
         "Model:": laws,
         "The prior is improper, and the posterior needs:": conditions,
         "One sweep:": list(map(sweep.describe, plan.updates)),
-        "Added to it if warm-up shows that it mixes slowly:": list(
-            map(sweep.describe, plan.remedies)
-        ),
+        "Added if warm-up shows slow mixing:": list(map(sweep.describe, plan.remedies)),
     }
     paragraphs = ["\n".join([title, *indented(rows)]) for title, rows in sections.items() if rows]
     return "\n\n".join(["A Gibbs sampler, written by propto.", *paragraphs])

@@ -1,4 +1,4 @@
-"""Scalar coefficients of one linear predictor, drawn together as a vector.
+"""Coefficients of one linear predictor, drawn together as a vector.
 
 An intercept and a slope can be correlated to any degree, and drawn in turn they then hardly move.
 """
@@ -17,13 +17,17 @@ from propto.expr.build import add_all, multiply_all, sum_over
 from propto.expr.nodes import ZERO, Expr, Symbol
 from propto.expr.traverse import expand_names, substitute
 from propto.families.family import Law
+from propto.families.formulas import inverse
 from propto.families.table import IMPROPER, NORMAL
 from propto.model.model import Model, Variable
 
 
 @dataclass(frozen=True)
 class Joint:
-    """The symbols share their plates, and the law is that of their members at these indices."""
+    """The symbols share their plates, and the law is that of their members at these indices.
+
+    Only the last may be a vector.
+    """
 
     symbols: tuple[Symbol, ...]
     indices: tuple[Symbol, ...]
@@ -35,13 +39,16 @@ def joint_coefficients(model: Model, found: list[Conditional]) -> list[Joint]:
     by_plates: dict[tuple[Expr, ...], list[Variable]] = {}
     for x in found:
         normal = x.law and x.law.family is NORMAL and x.shift is None
-        if normal and x.variable.symbol.is_scalar and x.independent and not x.stacked:
+        fits = x.variable.symbol.is_scalar or not x.variable.indices
+        if normal and fits and x.independent and not x.stacked:
             by_plates.setdefault(x.variable.symbol.plates, []).append(x.variable)
     fullest = (
         max(([x for x in alike if x.symbol in y.parents] for y in model.variables), key=len)
         for alike in by_plates.values()
     )
-    joints = (_joint(model, group) for group in fullest if len(group) > 1)
+    # Two vectors, such as fixed and random effects, may be too long to factor at every sweep.
+    groups = (x for x in fullest if len(x) > 1 and sum(not y.symbol.is_scalar for y in x) <= 1)
+    joints = (_joint(model, sorted(x, key=lambda y: not y.symbol.is_scalar)) for x in groups)
     return [x for x in joints if x]
 
 
@@ -53,13 +60,14 @@ def _joint(model: Model, group: list[Variable]) -> Joint | None:
             continue
         parts = (factor.element, *factor.law.parameters)
         places = {x.indices for symbol in symbols for x in occurrences(symbol, *parts)} or {()}
-        row = _as_row(factor, symbols)
+        row = _as_linear(factor, symbols)
         if row is None or len(places) > 1:
             return None
         loadings, offset, variance = row
         place = places.pop()
-        precisions.append(_seen_by(indices, place, factor, loadings * loadings.T / variance))
-        linear.append(_seen_by(indices, place, factor, loadings * -offset / variance))
+        weighted = loadings * inverse(variance)
+        precisions.append(_seen_by(indices, place, factor, weighted * loadings.T))
+        linear.append(_seen_by(indices, place, factor, weighted * -offset))
     covariance = n.Inverse(n.Named("precision", add_all(precisions)))
     return Joint(symbols, indices, NORMAL(covariance * add_all(linear), covariance))
 
@@ -76,23 +84,23 @@ def _seen_by(
     return sum_over(over, multiply_all([*tests, substitute(term, bound)]))
 
 
-def _as_row(factor: Variable, symbols: tuple[Symbol, ...]) -> tuple[Expr, Expr, Expr] | None:
-    """(a, c, v) if the factor says that aᵀθ + c is normal with mean 0 and variance v."""
-    if factor.law.family is not NORMAL or not factor.symbol.is_scalar:
+def _as_linear(factor: Variable, symbols: tuple[Symbol, ...]) -> tuple[Expr, Expr, Expr] | None:
+    """(A, c, V) if the factor says that Aᵀθ + c is normal with mean 0 and variance V."""
+    if factor.law.family is not NORMAL:
         return None
     mean, variance = factor.law.parameters
     rest, loadings = expand_names(mean) - factor.element, []
     members = [replace(x, plates=()) for x in symbols]
     for symbol, member in zip(symbols, members, strict=True):
-        if any(x.free_symbols - {symbol} - rest.free_symbols for x in occurrences(symbol, rest)):
-            return None  # under a sum
         for occurrence in occurrences(symbol, rest):
+            if not all(x.free_symbols <= rest.free_symbols for x in occurrence.indices):
+                return None  # under a sum
             rest = replace_part(rest, occurrence, member)
         line = linear_part(rest, member)
         if line is None:
             return None
-        loadings.append(line[0])
+        loadings.append(line[0] if line[0].is_scalar else line[0].T)
         rest = line[1]
     if any(x.free_symbols & {*symbols, *members} for x in (*loadings, variance)):
         return None
-    return n.Blocks(tuple(loadings), 1), rest, variance
+    return n.Named(f"A_{{{factor.symbol.name}}}", n.Blocks(tuple(loadings), 1)), rest, variance

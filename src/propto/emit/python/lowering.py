@@ -66,6 +66,8 @@ class Lowering:
                 return exp(self.log_det(matrix))
             case n.Det(matrix):
                 return Routine("np.linalg.det", (self.lower(matrix),))
+            case n.Pow(n.Number(base), n.Number(power)) if power in range(300) and base <= 10:
+                return n.Number(base ** int(power))  # NumPy refuses an integer as large as 10**20
             case n.Pow(_, n.Neg(n.Number(1))):
                 return self._product(node)
             case n.Pow(base, exponent) if not base.is_scalar:

@@ -77,11 +77,10 @@ class Sweep:
 
     def _joint(self, joint: Joint, scope: Scope) -> None:
         drawing = Drawing(self.root, scope, self.unknowns, (CHAIN, *joint.indices), "coefficient")
-        drawn = drawing.draw(joint.law)
-        text = (
-            f"np.moveaxis({drawn.text}, -1, 0)" if joint.indices else drawn.followed_by(".T").text
-        )
-        scope.lines.append(f"{self.names(*joint.symbols)} = {text}")
+        drawn = scope.assign("coefficients", drawing.draw(joint.law)).text
+        places = (f"{k}" if x.is_scalar else f"{k}:" for k, x in enumerate(joint.symbols))
+        parts = ", ".join(f"{drawn}[..., {place}]" for place in places)
+        scope.lines.append(f"{self.names(*joint.symbols)} = {parts}")
 
     def _in_turn(self, found: Conditional, scope: Scope) -> None:
         variable, name = found.variable, self.names(found.variable.symbol)
