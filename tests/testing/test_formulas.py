@@ -128,7 +128,7 @@ def test_a_misspelt_argument_is_pointed_out():
 @pytest.mark.parametrize(
     ("density", "mass"),
     [
-        (lambda x, m, b: stats.laplace.pdf(x, m, b), 1),
+        (lambda x, m, b: np.exp(-abs(x - m) / b) / (2 * b), 1),
         (lambda x, b: (abs(x) < b) / b, 2),
     ],
 )

@@ -258,3 +258,21 @@ def test_a_long_run_shows_progress_on_a_terminal(monkeypatch):
     monkeypatch.setattr(running, "_QUIET_SECONDS", 0)
     assert_invariant(COUNTS, counts_sweep, vectorized=True, draws=2000)
     assert "200 of 2,000 draws" in terminal.getvalue()
+
+
+def test_counts_that_would_overflow_are_left_out():
+    text = r"""For $i = 1, \dots, n$: $y_i \sim Poisson(e^{x_i})$, $x_i \sim N(m, 400)$,
+        $m \sim N(0, 1)$."""
+    counts = propto.read_model(text, ["y"])
+
+    def sweep(weight):
+        def step(rng, y, x, m):
+            new = x + rng.normal(size=x.shape) / np.sqrt(1 + y)
+            gain = weight * (y * (new - x) - np.exp(new) + np.exp(x))
+            gain += ((x - m[:, None]) ** 2 - (new - m[:, None]) ** 2) / 800
+            return {"x": np.where(gain > -rng.exponential(size=x.shape), new, x)}
+
+        return step
+
+    assert "window" in str(assert_invariant(counts, sweep(1), vectorized=True, draws=3000))
+    assert failure(assert_invariant, counts, sweep(0.5), vectorized=True).verdict == "wrong"

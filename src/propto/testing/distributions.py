@@ -142,7 +142,7 @@ def _simpler_fault(claim: Claim, plan: Plan, rng: np.random.Generator) -> Result
 
 
 def _by_simulation(claims: list[Claim], budget: Budget, rng: np.random.Generator) -> Result:
-    require_proper(claims[0].regime)
+    require_proper(claim.regime for claim in claims)
     trials = [_Trial(claim, rng) for claim in claims]
     result, telling, _ = monte_carlo([trial.experiment for trial in trials], budget, rng)
     return replace(result, calibration=trials[telling].calibration())

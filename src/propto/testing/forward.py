@@ -82,7 +82,11 @@ class Forward(Regime):
         batch = (world.points, *(dimension(x, world.frame) for x in variable.symbol.plates))
         law = variable.law
         if law.family is not NORMAL or variable.symbol.is_scalar:
-            return law.draw(rng, [values(x) for x in law.parameters], batch)
+            parameters = [values(x) for x in law.parameters]
+            if variable.symbol.domain is Domain.COUNT:
+                # NumPy refuses a larger rate, whose draws are too large to be used in any case.
+                parameters = [np.minimum(x, 1e15) for x in parameters]
+            return law.draw(rng, parameters, batch)
         # The family would factorise the covariance again for each draw.
         scalar, matrix = split(scalars_out(law.parameters[1]))
         noise = rng.standard_normal((*batch, dimension(variable.symbol.shape.rows, world.frame), 1))

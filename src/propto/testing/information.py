@@ -20,7 +20,7 @@ from propto.testing.calling import Caller, length, resolved
 from propto.testing.forward import Forward
 from propto.testing.layout import for_evaluator, names_of
 from propto.testing.ledger import assertion
-from propto.testing.plan import ModelLike, Options, Plan, conditioning, name_in
+from propto.testing.plan import ModelLike, Options, Plan, conditioning, name_in, require_proper
 from propto.testing.regime import Regime
 from propto.testing.residuals import DRAWS, by_residuals
 from propto.testing.results import Result
@@ -68,12 +68,11 @@ def assert_fisher_information(
             expected = -_hessian(_cross_entropy(regime, names, state), state, scales)
             return expected, _entry_scales(expected)
 
-        return plan.conclude(
-            by_quadrature(regimes, function, truth, plan, rng),
-            lambda: by_residuals(
-                regimes, "information", unknowns(regimes[0]), residuals, plan, rng
-            ),
-        )
+        def simulate() -> Result:
+            require_proper(x for x in regimes if x.tamed)  # the prior alone does not matter
+            return by_residuals(regimes, "information", unknowns(regimes[0]), residuals, plan, rng)
+
+        return plan.conclude(by_quadrature(regimes, function, truth, plan, rng), simulate)
 
     written = ", ".join(str(getattr(x, "name", x)) for x in listed)
     return assertion(f"the Fisher information of {written}", plan.seed, check)

@@ -47,7 +47,7 @@ def assert_marginal_likelihood(
         rng, regimes = np.random.default_rng(plan.seed), plan.regimes(model)
 
         def simulate() -> Result:
-            require_proper(regimes[0])
+            require_proper(regimes)
             trials = [_Trial(regime, function(regime), plan, rng) for regime in regimes]
             result, telling, _ = monte_carlo([x.experiment for x in trials], plan.budget, rng)
             return trials[telling].annotated(result)

@@ -66,7 +66,7 @@ def assert_moment(
             return means - values, abs(means)
 
         def simulate() -> Result:
-            require_proper(regimes[0])
+            require_proper(regimes)
             return by_residuals(regimes, subject, known, residuals, plan, rng)
 
         def truth(regime: Forward, state: State) -> tuple[Array, Array]:

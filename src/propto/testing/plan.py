@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypedDict
 
@@ -132,9 +132,8 @@ def _at(model: Model, world: Mapping[str, Any]) -> Forward:
     return Forward(model, "the given world", with_sizes(named, world))
 
 
-def require_proper(regime: Regime) -> None:
-    if regime.windowed:
-        names = ", ".join(regime.windowed)
+def require_proper(regimes: Iterable[Regime]) -> None:
+    if names := ", ".join(next((x.windowed for x in regimes if x.windowed), ())):
         summary = f"the prior of {names} is too vague to draw from, and Monte Carlo needs draws"
         raise Finding(Verdict.INCONCLUSIVE, summary, "test the claim under a proper prior")
 

@@ -36,6 +36,8 @@ class Regime(ABC):
     drawable = True
     windowed: tuple[str, ...] = ()
     """The variables whose priors were cut down to a window so that they can be drawn."""
+    tamed = False
+    """Whether the window leaves out extreme data as well."""
 
     @abstractmethod
     def simulate(self, rng: np.random.Generator, size: int) -> State:

@@ -19,7 +19,7 @@ from propto.montecarlo.scales import Scale, State
 from propto.testing.chains import is_circular
 from propto.testing.forward import Forward, Undrawable
 from propto.testing.results import Finding
-from propto.testing.window import Windowed
+from propto.testing.window import LARGEST, LARGEST_COUNT, Windowed
 from propto.verify.evaluate import dimension
 from propto.verify.limits import Undecided
 from propto.verify.world import SMALLEST, World, choose_sizes
@@ -61,12 +61,13 @@ class Settings:
 
     def regimes(self) -> list[Forward]:
         first = self._moderate("few data", self._sizes(0))
-        return [
+        regimes = [
             first,
             self._moderate("other sizes", self._sizes(2 if self._improper else 1)),
             self._tightened(self._moderate("tight priors", self._sizes(2))),
             self._moderate("many data", self._enlarged(first, self._sizes(0))),
         ]
+        return [x for x in regimes if x.drawable] or regimes
 
     def plain_regimes(self) -> Iterator[Forward]:
         """Small sizes and round constants, for counterexamples that a calculator can confirm."""
@@ -94,7 +95,7 @@ class Settings:
         return Undrawable(self._model, name, candidates[-1])
 
     def _ways_to_draw(self, fixed: Fixed) -> Iterator[Callable[[Model, str, Fixed], Forward]]:
-        """The model as it is, then with ever narrower windows on its vague priors."""
+        """The model as it is, then with ever narrower windows on its vague priors or on all."""
         if any(map(is_circular, self._model.variables)):
             return
         roots = [
@@ -111,6 +112,7 @@ class Settings:
         if cut or unbounded:
             for reach in _REACHES[1:]:
                 yield partial(Windowed, cut=[*cut, *unbounded], reach=reach)
+        yield partial(Windowed, cut=cut, reach=_REACHES[1], tamed=True)
 
     def _constants(self, sizes: Mapping[Symbol, int], **style: Any) -> dict[Symbol, Array]:
         model = self._model
@@ -143,7 +145,8 @@ class Settings:
             return None
         outside = any(x.any() for x in regime.impossible(state).values())
         huge = any(
-            not abs(x).max() < (1e5 if x.dtype.kind == "i" else 1e12) for x in state.values()
+            not abs(x).max() < (LARGEST_COUNT if x.dtype.kind == "i" else LARGEST)
+            for x in state.values()
         )
         return None if outside or huge or np.isfinite(logs).mean() < 0.99 else state
 

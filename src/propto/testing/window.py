@@ -23,6 +23,7 @@ from propto.testing.results import Finding, Verdict
 from propto.verify.evaluate import dimension
 from propto.verify.world import World
 
+LARGEST, LARGEST_COUNT = 1e12, 1e5
 _LOG_REACH = 3.5
 _SLOPE_REACH = 2.0
 """For the entries of a Cholesky factor over its diagonal: more would be ill conditioned."""
@@ -38,11 +39,15 @@ class Windowed(Forward):
         fixed: Mapping[Symbol, Array],
         cut: Collection[Symbol],
         reach: float,
+        tamed: bool = False,
     ) -> None:
-        """`reach` is the half-width of the window for real variables."""
+        """`reach` is the half-width of the window for real variables.
+
+        If `tamed`, the window also leaves out every state in which any variable is `extreme`.
+        """
         super().__init__(model, name, fixed)
-        self._cut, self._reach = names_of(cut), reach
-        self.windowed = tuple(self._cut)
+        self._cut, self._reach, self.tamed = names_of(cut), reach, tamed
+        self.windowed = self.variables if tamed else tuple(self._cut)
 
     def _draw(self, variable: Variable, rng: np.random.Generator, world: World) -> Array:
         symbol = variable.symbol
@@ -91,13 +96,19 @@ class Windowed(Forward):
             return [self._to_cube(x, for_evaluator(x, state[key])) for key, x in self._cut.items()]
 
     def inside_window(self, state: State) -> Array:
-        return np.all([(abs(u) <= 1).reshape(len(u), -1).all(1) for u, _ in self._cubes(state)], 0)
+        inside = [(abs(u) <= 1).reshape(len(u), -1).all(1) for u, _ in self._cubes(state)]
+        return np.all([*inside, ~self._left_out(state)], 0)
+
+    def _left_out(self, state: State) -> Array:
+        wild = [extreme(self.symbols[x], state[x]) for x in state] if self.tamed else []
+        return np.any([np.zeros(length(state), bool), *wild], 0)
 
     def _proposals(self, rng: np.random.Generator, size: int) -> tuple[State, Array]:
         state = super().simulate(rng, size)
         priors = self.log_densities(state, [self.model[x] for x in self._cut.values()])
         jacobian = sum(log.reshape(size, -1).sum(1) for _, log in self._cubes(state))
-        return state, self._on_support(state, sum(priors.values()) + jacobian)
+        logs = self._on_support(state, sum(priors.values()) + jacobian)
+        return state, np.where(self._left_out(state), -np.inf, logs)
 
     @cached_property
     def _envelope(self) -> tuple[float, float]:
@@ -124,6 +135,16 @@ class Windowed(Forward):
             kept.append(part(state, logs - bound > -rng.standard_exponential(len(logs))))
             missing -= length(kept[-1])
         return part(joined(kept), slice(size))
+
+
+def extreme(symbol: Symbol, values: Array) -> Array:
+    """The draws that are too large, or too near the end of their domain, for ordinary code."""
+    wild = ~(abs(values) < (LARGEST_COUNT if symbol.domain.discrete else LARGEST))
+    if symbol.domain in (Domain.POSITIVE, Domain.UNIT, Domain.SIMPLEX):
+        wild |= values < 1 / LARGEST
+    if symbol.domain is Domain.UNIT:
+        wild |= values > 1 - 1 / LARGEST
+    return wild.reshape(len(values), -1).any(1)
 
 
 def _kind(symbol: Symbol) -> Domain:
