@@ -45,6 +45,9 @@ HIDDEN_MARKOV = statements(
     r"z_1 ~ \text{Cat}(\pi)",
     r"P_k ~ \text{Dir}(\alpha), \quad k = 1, \dots, K",
 )
+ONE_HOT = statements(
+    r"y_i ~ N(m^\top z_i, 1)", r"z_i ~ \text{Multinomial}(1, \pi)", r"\pi ~ \text{Dir}(\alpha)"
+)
 CHANGE_POINT = statements(
     r"y_t ~ N(a I(t \le k) + b I(t > k), 1), \quad t = 1, \dots, n",
     r"k ~ \text{DiscreteUniform}(1, n)",

@@ -24,7 +24,7 @@ def test_an_example_leaves_its_posterior_invariant(sampler, name):
 
 @pytest.mark.parametrize(
     "name",
-    ["RANDOM_EFFECTS", "RANDOM_SLOPES", "INTERCEPT", "OVERDISPERSED", "RATES"],
+    ["RANDOM_EFFECTS", "RANDOM_SLOPES", "INTERCEPT", "OVERDISPERSED", "RATES", "ONE_HOT"],
 )
 def test_each_kind_of_update_leaves_its_posterior_invariant(sampler, name):
     module = sampler(getattr(models, name))

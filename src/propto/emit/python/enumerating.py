@@ -9,12 +9,14 @@ from propto.emit.python.kernels import expanded, member_kernel
 from propto.emit.python.laws import shape_text
 from propto.emit.python.lowering import Lowering
 from propto.emit.python.plan import Plan
+from propto.emit.python.plates import length
 from propto.emit.python.scope import Scope
 from propto.emit.python.terms import EmitError
 from propto.expr import nodes as n
 from propto.expr.build import add_all, index, size
 from propto.expr.nodes import ONE, Domain, Expr, Symbol
 from propto.expr.traverse import substitute
+from propto.families.table import MULTINOMIAL
 
 
 class Enumerator:
@@ -32,14 +34,19 @@ class Enumerator:
     def draw(self, found: Conditional, scope: Scope, axes: Axes, at: dict[Symbol, Expr]) -> str:
         symbol = found.variable.symbol
         name = self.root.code(symbol).text
-        if is_unbounded_count(found, self.unknowns):
+        if symbol.is_scalar and is_unbounded_count(found, self.unknowns):
             counts, kernel = self.counter(found, scope, axes, at)
             return f"{counts}.draw(rng, {kernel})"
         grid = self.grids[symbol]
         value = grid if symbol.domain is Domain.INDEX else n.Named(f"{name}_{{values}}", grid - 1)
+        if _is_one_hot(found):
+            entry = index("#entry", symbol.shape.rows)
+            value = n.Stack(entry, n.Indicator(entry, "=", grid), symbol.shape.rows)
         text = self._over_grid(_kernel_at(found, value, at), scope, grid, value, axes)
         logs = scope.assign("log_weights", Code(text)).text
         drawn = f'draw_enumerated("{name}", rng, {logs}, {shape_text(scope, axes)})'
+        if _is_one_hot(found):
+            return f"np.eye({length(grid, scope)})[np.intp({drawn})]"
         return f"1 + np.intp({drawn})" if symbol.domain is Domain.INDEX else drawn
 
     def counter(
@@ -72,6 +79,8 @@ class Enumerator:
         levels: Expr = n.as_expr(2)
         if symbol.domain is Domain.INDEX:
             levels = symbol.levels or found.variable.law.parameters[0].shape.rows
+        elif not symbol.is_scalar:
+            levels = symbol.shape.rows
         elif is_unbounded_count(found, self.unknowns):
             levels = size("#width")
         elif found.upper is not None and symbol.domain is not Domain.BINARY:
@@ -90,8 +99,13 @@ class Enumerator:
         return code.aligned((CHAIN, grid, *axes[1:]), padded=True).text
 
 
+def _is_one_hot(found: Conditional) -> bool:
+    prior = found.variable.law
+    return prior.family is MULTINOMIAL and prior.parameters[0] == ONE
+
+
 def _kernel_at(found: Conditional, value: Expr, at: dict[Symbol, Expr]) -> Expr:
     symbol = found.variable.symbol
-    if not symbol.is_scalar:
+    if not symbol.is_scalar and not _is_one_hot(found):
         raise EmitError(f"{symbol.name} is a vector of counts with no standard conditional")
     return substitute(member_kernel(found, value), at)

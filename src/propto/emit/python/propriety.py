@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
 from propto.derive.members import replace_members
 from propto.derive.posteriors import exact_posterior
@@ -104,19 +105,19 @@ def _rank_tests(model: Model, improper: list[Variable], root: Scope) -> Iterator
     if others or not used or any(x.symbol.domain is not Domain.REAL for x in used):
         return
     flat = [root.code(x.symbol).text for x in used if x in improper and x.law.parameters == (ZERO,)]
-    ranks = _ranks(predictor, data, [x.symbol for x in used], flat, root)
+    ranks = cache(lambda: _ranks(predictor, data, [x.symbol for x in used], flat, root))
     if flat:
-        yield f"a predictor of full rank in {', '.join(flat)}", f"{ranks}.identified"
+        yield f"a predictor of full rank in {', '.join(flat)}", f"{ranks()}.identified"
     if flat and data.law.family in (BERNOULLI, BINOMIAL, POISSON) and _is_link(data):
         top = ONE if data.law.family is BERNOULLI else data.law.bounds[1] or n.INFINITY
         ends = (n.Indicator(data.element, "=", x) for x in (ZERO, top))
         texts = ", ".join(condition(Lowering()(x), root).aligned(data.indices).text for x in ends)
-        yield f"data that no value of {', '.join(flat)} separates", f"{ranks}.overlap({texts})"
+        yield f"data that no value of {', '.join(flat)} separates", f"{ranks()}.overlap({texts})"
     for variable in improper:
         shape, (child, *more) = variance_shape(model, variable), model.children(variable.symbol)
         if shape is not None and not more and (child is data or child in used):
             name = root.code(child.symbol).text
-            spare = f'{ranks}.spare("{name}")' if child in used else f"{ranks}.residual_df"
+            spare = f'{ranks()}.spare("{name}")' if child in used else f"{ranks()}.residual_df"
             statement = f"over {-2 * shape} degrees of freedom in {name}, beyond any flat effects"
             yield statement, f"{spare} > {float(-2 * shape)}"
 
