@@ -13,7 +13,7 @@ from pathlib import Path
 
 PROPTO = str(Path(sys.executable).with_name("propto"))
 BASELINE = [sys.executable, "-c", "import sympy, scipy.stats"]
-ROUNDS = 5
+ROUNDS = 3
 
 DESIGN = r"$X$ is an $n \times p$ matrix. "
 PRECISION = DESIGN + r"$y \sim N(X\beta, I_n/\phi)$, "
@@ -22,6 +22,9 @@ COURSE = {
     "normal-gamma regression": PRECISION + r"$\beta \sim N(b_0, (\phi\Phi_0)^{-1})$, " + GAMMA,
     "g-prior": PRECISION + r"$\beta \sim N(b_0, (\phi X^T X/g)^{-1})$, " + GAMMA,
     "independent Jeffreys": PRECISION + r"$p(\beta, \phi) \propto 1/\phi$",
+    "Zellner-Siow": PRECISION
+    + r"$\beta \sim N(b_0, (\tau\phi X^T X)^{-1})$, $\tau \sim \text{Gamma}(1/2, n/2)$, "
+    + GAMMA,
     "semi-conjugate regression": DESIGN
     + r"$y \sim N(X\beta, \sigma^2 I)$, $\beta \sim N(m, V)$, $\sigma^2 \sim IG(a, b)$",
     "N-mixture": r"$y_{ij} \sim \text{Binomial}(N_i, p)$ for $i = 1, \dots, n$ and "
@@ -59,15 +62,17 @@ def cpu_seconds(command):
 
 def main():
     large = {"30 slopes and a variance": coefficients(31), "30 on a ladder": ladder(30)}
-    print("| Model | Seconds | × the imports | Target |\n|---|---|---|---|")
+    print("| Model | Derivation | Sampler | Target |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         notes = Path(folder, "model.md")
         for name, text in {**COURSE, **large}.items():
             notes.write_text(text)
-            command = [PROPTO, "derive", str(notes), "--observed", "y"]
-            pairs = [(cpu_seconds(command), cpu_seconds(BASELINE)) for _ in range(ROUNDS)]
-            ours, imports = map(statistics.median, zip(*pairs, strict=True))
-            print(f"| {name} | {ours:.2f} | {ours / imports:.2f} | {10 if name in large else 2} |")
+            command = [PROPTO, "derive", str(notes), "--observed", "y", "--format"]
+            commands = ([*command, "text"], [*command, "numpy"], BASELINE)
+            rounds = [list(map(cpu_seconds, commands)) for _ in range(ROUNDS)]
+            *ours, imports = map(statistics.median, zip(*rounds, strict=True))
+            cells = " | ".join(f"{x:.2f} s, {x / imports:.2f}×" for x in ours)
+            print(f"| {name} | {cells} | {10 if name in large else 2}× |")
 
 
 if __name__ == "__main__":

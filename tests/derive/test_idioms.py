@@ -141,6 +141,10 @@ READINGS = {
         ],
         "y_i | β ~ N(Σ_(j=1)^p β_j x_ij, 1), i = 1, …, n",
     ),
+    "a flat prior between limits": (
+        [r"y \sim N(m, 1)", r"p(m) \propto 1, 0 < m < 5"],
+        "m ~ Uniform(0, 5)",
+    ),
     "pairs": (
         [r"y_{ij} \sim Poisson(\lambda) \text{ for } i < j", rf"\lambda {GAMMA}"],
         "y_ij | λ ~ Poisson(λ), i = 1, …, n, j = i + 1, …, J",
@@ -165,6 +169,10 @@ UNEQUAL_GROUPS = [r"y_{ij} \sim Poisson(\lambda_j), i = 1, \dots, n_j", rf"\lamb
 CONDITIONALS = {
     "a change point": (CHANGE_POINT, "μ | · ~ Gamma(a + Σ_(i=k + 1)^n y_i, b + n - k)"),
     "unequal groups": (UNEQUAL_GROUPS, "λ_j | · ~ Gamma(a + Σ_(i=1)^(n_j) y_ij, b + n_j)"),
+    "padding that must not inform a total": (
+        [r"y_{ij} \sim Bin(N_i, p), j = 1, \dots, J_i", r"N_i \sim Poisson(r)"],
+        "(1 - p)^(Σ_(j=1)^(J_i) (N_i - y_ij))",
+    ),
     "an autoregression": (
         [r"y_t \sim N(r y_{t-1}, 1/\tau), t = 2, \dots, T", rf"\tau {GAMMA}"],
         "τ | · ~ Gamma(a + (T - 1)/2, b + ½ Σ_(t=2)^T (y_t - r y_(t - 1))²)",

@@ -33,9 +33,9 @@ def density(left: Sequence[Expr], given: Sequence[Expr], value: Expr) -> Named:
     return Named(f"p({event_latex(left, given)})", value)
 
 
-def is_density(node: Named) -> bool:
-    """Whether the name is that of a density, a likelihood or a moment, and so needs no defining."""
-    return node.name.endswith((")", "]"))
+def is_density(node: Expr) -> bool:
+    """Whether it names a density, a likelihood or a moment, whose formula is never shown."""
+    return isinstance(node, Named) and node.name.endswith((")", "]"))
 
 
 def names_shown(nodes: Iterable[Expr]) -> list[Named]:
@@ -44,7 +44,7 @@ def names_shown(nodes: Iterable[Expr]) -> list[Named]:
 
     @cache
     def visit(node: Expr) -> None:
-        if not (isinstance(node, Named) and is_density(node)):
+        if not is_density(node):
             for child in node.children:
                 visit(child)
             found.update({node: None} if isinstance(node, Named) else {})

@@ -13,6 +13,7 @@ from propto.algebra.normal import normal_form
 from propto.algebra.present import simplify, tidy
 from propto.algebra.signs import is_integer
 from propto.algebra.terms import replace_part
+from propto.derive.densities import is_density
 from propto.derive.results import Condition, Derivation, Statement
 from propto.expr import nodes as n
 from propto.expr.comparisons import is_interval, limits_of
@@ -46,7 +47,7 @@ def in_shorthand(derivation: Derivation) -> Derivation:
 
 def by_name(node: Expr) -> Expr:
     """X β, and not X (β_1, …, β_p)ᵀ."""
-    if _is_event(node):
+    if is_density(node):
         return node
     inside = map_children(node, by_name)
     return map_children(inside, _whole) if isinstance(node, _ARITHMETIC) else inside
@@ -69,7 +70,7 @@ class _Writer:
     _counts: dict[str, str] = field(default_factory=dict)
 
     def write(self, node: Expr) -> Expr:
-        if not any(isinstance(x, n.Indicator) for x in walk(node)) or _is_event(node):
+        if not any(isinstance(x, n.Indicator) for x in walk(node)) or is_density(node):
             return node
         if isinstance(node, n.Sum | n.Product):
             nest = self._nest(node)
@@ -149,8 +150,3 @@ def _symbol(node: Expr) -> Expr:
 
 def _is_index(node: Expr) -> bool:
     return isinstance(node, Symbol) and node.domain is Domain.INDEX and not node.plates
-
-
-def _is_event(node: Expr) -> bool:
-    """A density such as p(y | θ), whose formula is not shown."""
-    return isinstance(node, n.Named) and node.name.endswith(")")

@@ -87,7 +87,7 @@ def _markdown_prose(text: str) -> str:
 def _portable(formula: str) -> str:
     r"""Markdown may take \{ for an escaped brace before the maths is set."""
     names = {r"\{": r"\lbrace ", r"\}": r"\rbrace "}
-    named = re.sub(r"\\text\{(?:\\.|[^{}])*\}|\\.", lambda x: names.get(x[0], x[0]), formula)
+    named = re.sub(r"\\text\{(?:\\.|\{\}|[^{}\\])*\}|\\.", lambda x: names.get(x[0], x[0]), formula)
     return re.sub(r"brace +", "brace ", named).strip()
 
 

@@ -47,6 +47,9 @@ def _escaped(character: str) -> str:
 def spell(name: str) -> str:
     r"""A symbol's name: as it is if it is harmless LaTeX, and inside `\text` if not."""
     if not _is_harmless(name):
+        base, mark, label = name.partition("_{")
+        if mark and label.endswith("}") and _is_harmless(base) and "_" not in base:
+            return rf"{spell(base)}_{{\text{{{escape(label[:-1])}}}}}"
         return rf"\text{{{escape(name)}}}"
     return re.sub(r"^[A-Za-z]{2,}", r"\\mathrm{\g<0>}", name)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from propto.notes.syntax import Node
-from propto.reading.models.rows import ONE, ZERO, Draft, Row, Span, node, rewritten, shown
+from propto.reading.models.rows import ONE, TWO, ZERO, Draft, Row, Span, node, rewritten, shown
 from propto.reading.terms import symbols_in
 
 
@@ -69,12 +69,11 @@ def forward_steps(draft: Draft) -> None:
         step = row.left[-1]
         if step.kind == "add" and step.children[1:] == (ONE,):
             time = step[0]
-            back = (node("add", time, node("neg", Node("number", str(k)))) for k in (1, 2))
-            earlier = next(back)
-            for after in (x for x in draft.trailing(row) if x.span and x.left == time):
-                assert after.span
-                draft.swap(after, after.ranging(_one_later(after.span)))
-            draft.swap(row, row.rewritten({step: time, time: earlier, earlier: next(back)}.get))
+            last, before = (node("add", time, node("neg", lag)) for lag in (ONE, TWO))
+            for after in draft.trailing(row):
+                if after.span and after.left == time:
+                    draft.swap(after, after.ranging(_one_later(after.span)))
+            draft.swap(row, row.rewritten({step: time, time: last, last: before}.get))
 
 
 def _one_later(span: Span) -> Span:
@@ -89,21 +88,22 @@ def _one_later(span: Span) -> Span:
 
 def ranges_from_zero(draft: Draft) -> None:
     """Members count from 1, so j = 0, …, p becomes j = 1, …, p + 1."""
-    for row in [x for x in draft.rows if x.span and x.span.first == ZERO]:
-        span = row.span
-        assert span
-        letter, later = span.letter, _one_later(span)
-        if not any(letter in y.children for x in draft.rows if x.is_law for y in x.symbols):
-            continue
+    indices = {i for x in draft.rows if x.is_law for y in x.symbols for i in y.children}
+    for row, span in [(x, x.span) for x in draft.rows if x.left in indices]:
+        if span and span.first == ZERO:
+            _count_from_one(draft, row, span)
 
-        def change(part: Node, span: Span = span, later: Span = later) -> Node | None:
-            summed = part.kind in ("sum", "prod") and part.children[:3] == span
-            return part.holding(*later, rewritten(part[3], change)) if summed else None
 
-        draft.swap(row, row.ranging(later))
-        draft.rewrite(change)
-        for part in (x for other in draft.rows for x in other.right.walk()):
-            binds = part.kind in ("sum", "prod") and part.children[:3] == later
-            if letter in part.children and part.kind != "symbol" and not binds:
-                raise draft.error(row, f"number {letter.value} from 1: it is more than a subscript")
-        draft.assumptions.append(f"The index {shown(letter)} is counted from 1, and not from 0.")
+def _count_from_one(draft: Draft, row: Row, span: Span) -> None:
+    letter, later = span.letter, _one_later(span)
+
+    def change(part: Node) -> Node | None:
+        if part.kind in ("sum", "prod") and part.children[:3] == span:
+            return part.holding(*later, rewritten(part[3], change))
+        if letter in part.children and part.kind != "symbol":
+            raise draft.error(row, f"number {letter.value} from 1: it is more than a subscript")
+        return None
+
+    draft.swap(row, row.ranging(later))
+    draft.rewrite(change)
+    draft.assumptions.append(f"The index {shown(letter)} is counted from 1, and not from 0.")

@@ -61,11 +61,12 @@ def padded(draft: Draft, variable: Variable, span: Span) -> Variable:
     groups = tuple(x for letter in letters for x in variable.indices if x.name == letter)
     plates = tuple(x.levels or e.ONE for x in groups)
     size = Symbol(span.last.value, Domain.COUNT, plates=plates)[groups]
+    filler = "0" if variable.symbol.domain is Domain.COUNT else "any value that it can take"
     draft.assumptions.append(
-        f"As an array, ${latex(variable.element)}$ is padded to the largest ${latex(size)}$; "
-        "the padding is ignored."
+        f"As an array, ${latex(variable.element)}$ is padded to the largest ${latex(size)}$, "
+        f"with {filler}, which is ignored."
     )
-    return _only_where(e.Indicator(index, "<=", size), variable)
+    return _only_where(draft, e.Indicator(index, "<=", size), variable)
 
 
 def initial_states(draft: Draft) -> None:
@@ -91,7 +92,7 @@ def confined(draft: Draft, lowering: Lowering, variable: Variable) -> Variable:
         if row and not draft.is_observed(row.symbols[0]):
             raise draft.error(test, f"some members of {variable.symbol.name} have no law")
         condition = node("indicator", relation(test.left, test.relation, test.right))
-        variable = _only_where(lowering.lower(condition, bound_in(variable)), variable)
+        variable = _only_where(draft, lowering.lower(condition, bound_in(variable)), variable)
     for time in variable.indices:
         first = _first_value(draft, row, variable, time)
         variable = _started(draft, variable, time, lowering.lower(first) if first else None)
@@ -138,7 +139,7 @@ def _started(draft: Draft, variable: Variable, time: Symbol, start: Expr | None)
         draft.assumptions.append(f"No law is stated for {before}, so the one shown is taken.")
     else:
         raise ModelError(f"{first} has no law; make it a symbol of its own", variable.line)
-    return _only_where(e.Indicator(start, "<=", time), variable)
+    return _only_where(draft, e.Indicator(start, "<=", time), variable)
 
 
 def _lags(variable: Variable, time: Symbol) -> dict[Expr, int]:
@@ -155,7 +156,8 @@ def _lags(variable: Variable, time: Symbol) -> dict[Expr, int]:
 def _with_initial_values(lagged: Expr, time: Symbol, lag: int) -> Expr:
     """x_{t-1}, which is x_0 for t = 1."""
     assert isinstance(lagged, e.Indexed)
-    base, value = lagged.base, lagged
+    base = lagged.base
+    value: Expr = lagged
     kept = [
         x for x in zip(lagged.indices, base.plates, strict=True) if time not in x[0].free_symbols
     ]
@@ -164,24 +166,28 @@ def _with_initial_values(lagged: Expr, time: Symbol, lag: int) -> Expr:
         name = f"{base.name}_0" if step == lag else f"{base.name}_{{{step - lag}}}"
         symbol = replace(base, name=name, plates=plates)
         first = e.Indicator(time, "=", e.as_expr(step))
-        value = e.Where(first, symbol[indices] if symbol.plates else symbol, value)  # type: ignore[assignment]
+        value = e.Where(first, symbol[indices] if symbol.plates else symbol, value)
     return value
 
 
-def _only_where(condition: Expr, variable: Variable) -> Variable:
-    law = variable.law
-    pairs = zip(law.parameters, law.family.parameters.values(), strict=True)
-    parameters = (e.Where(condition, x, _any_value(x, slot)) for x, slot in pairs)
+def _only_where(draft: Draft, condition: Expr, variable: Variable) -> Variable:
+    """A known number of trials bounds the data, and stays; an unknown one is 0 elsewhere."""
+    law, parameters = variable.law, []
+    for value, slot in zip(law.parameters, law.family.parameters.values(), strict=True):
+        known = not any(draft.law_of(x.name) for x in value.free_symbols)
+        stays = known and (value in law.bounds or slot.domain is Domain.COUNT)
+        if value in law.bounds and not known and slot.domain is not Domain.COUNT:
+            message = f"the support of {variable.symbol.name} moves, so every member needs the law"
+            raise ModelError(message, variable.line)
+        parameters.append(value if stays else e.Where(condition, value, _any_value(value, slot)))
     return replace(variable, law=law.family(*parameters))
 
 
 def _any_value(parameter: Expr, slot: Slot) -> Expr:
-    """A valid value that depends on no unknown. A number of trials bounds the data, and stays."""
+    """A valid one, which depends on no unknown."""
     rows, cols = parameter.shape
-    if slot.domain is Domain.COUNT:
-        return parameter
     if slot.domain is Domain.POSITIVE_DEFINITE and not parameter.is_scalar:
         return e.Identity(rows)
-    entry = {Domain.REAL: e.ZERO, Domain.UNIT: e.ONE / 2, Domain.SIMPLEX: e.ONE / rows}
-    value = entry.get(slot.domain, e.ONE)
+    shares = {Domain.UNIT: e.ONE / 2, Domain.SIMPLEX: e.ONE / rows}
+    value = e.ZERO if slot.domain in (Domain.REAL, Domain.COUNT) else shares.get(slot.domain, e.ONE)
     return value if parameter.is_scalar else e.Filled(value, rows, cols)

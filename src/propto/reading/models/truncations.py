@@ -25,8 +25,14 @@ from propto.reading.models.rows import (
     node,
     shown,
 )
-from propto.reading.terms import stem
+from propto.reading.terms import is_density, members, names_in, stem
 
+_DOMAINS = [
+    (ZERO, INFINITY),
+    (ZERO, ONE),
+    (node("neg", ONE), ONE),
+    (node("neg", INFINITY), INFINITY),
+]
 _SIGNS = {"<": "<", "\\leq": "<", ">": ">", "\\geq": ">"}
 _JOINING = re.compile(
     r"\$[ ,]*(with|for|where|subject to|(truncated|restricted|constrained) to)? *$"
@@ -36,15 +42,32 @@ _JOINING = re.compile(
 def constraints(draft: Draft) -> None:
     """`β ~ N(0, 1), β > 0` is a truncated law."""
     for row, after in pairwise(list(draft.rows)):
+        if row.relation == "\\propto" and is_density(row.left) and _adjoins(row, after):
+            _confine_prior(draft, row, after)
         limits = _limits(after, row.left) if row.is_law and _adjoins(row, after) else None
         if limits is None or any(x.bounds for x in _families(row)):
             continue
         real = any(x.variate.domain is Domain.REAL for x in _families(row))
-        if real or not set(limits) <= {ZERO, ONE, INFINITY} or limits[0] == ONE:
+        if limits != _DOMAINS[-1] and (real or limits not in _DOMAINS):
             _cut(draft, row, limits)
             draft.assumptions.append(
                 f"The law of {shown(row.left)} is cut at the limits beside it."
             )
+
+
+def _confine_prior(draft: Draft, row: Row, after: Row) -> None:
+    """`p(θ) ∝ 1, 0 < θ < 5` is a uniform law. The ends of a domain are read as that domain."""
+    for variable in members(row.left[0]):
+        limits = _limits(after, variable)
+        if limits is None or limits in _DOMAINS or draft.law_of(variable.value):
+            continue
+        if (
+            names_in(row.right)
+            or len(row.left[0].children) > 1
+            or INFINITY in node("tuple", *limits).walk()
+        ):
+            raise draft.error(after, "a prior between such limits must be uniform or normal")
+        draft.swap(row, row.saying(variable, "\\sim", law("Uniform", *limits)))
 
 
 def half_laws(draft: Draft) -> None:
