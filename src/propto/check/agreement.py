@@ -331,11 +331,12 @@ class Comparer:
         values = {}
         sizes = {key: x for key, x in scope.definitions.items() if key in scope.symbols.size_keys}
         for key, known in (scope.settings | sizes).items():
+            if key[1]:
+                continue
             setting, symbol = scope.in_force(known, self.forms.chain.position), scope.symbols[key]
             numeric = not setting.uses
             if (
                 (symbol.domain is Domain.SIZE and _is_dimension(symbol, pair))
-                or key[1]
                 or symbol in (pair.relation.varying or ())
                 or setting.chain is self.forms.chain
             ):

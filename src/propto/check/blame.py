@@ -177,8 +177,7 @@ class Blame:
         if mend is None and run.anchor and pair.relation.varying:
             against = run.agree(line, run.anchor)
             mend = rederived(run.mender, line, against.primary) if against.differs else None
-        on_trust = self.evidence.is_anchored(pair) and not (mend and mend.is_telling)
-        if on_trust and not self.evidence.trusts_model():
+        if not (mend and mend.is_telling) and not self.evidence.stands_alone(pair):
             return False
         self._convict(line, other, mend.pair if mend else pair, mend)
         return True
@@ -253,7 +252,7 @@ class Blame:
                 reason = self.evidence.doubt(line, other, found.primary) or Doubt(
                     "it is true at some points only"
                     if found.partly
-                    else "it does not follow from the model, and may be about another"
+                    else "it does not follow from the formulas, but may from the words"
                 )
             elif found.reason or other in run.forms.errors:
                 error = run.forms.errors.get(other)

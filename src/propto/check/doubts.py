@@ -96,6 +96,11 @@ def doubt(
     origins = forms.origins(pair.left, pair.right)
     if pair.mode.formal or any(x.kind in ("guess", "stated", "constant") for x in origins):
         return Doubt("it does not follow from what could be read of the model")
+    functions = [
+        x.definition for x in origins if x.definition and x.definition.head.kind == "apply"
+    ]
+    if any(x.chain.section != forms.chain.section for x in functions):
+        return Doubt("it uses a function that another section defines")
     assumptions = (x for x in origins if x.kind == "assumption" and not _HARMLESS.search(x.text))
     if assumed := next(assumptions, None):
         return Doubt(f"it fails if {plain(assumed.text)}, but the notes do not say so")

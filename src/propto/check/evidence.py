@@ -17,8 +17,7 @@ from propto.check.doubts import Doubt
 from propto.check.findings import Findings
 from propto.check.lines import Line
 from propto.check.runs import Run
-from propto.notes.syntax import Node
-from propto.reading.terms import is_density, names_in, subject_of, without_log
+from propto.reading.terms import cancels, is_density, names_in, subject_of, without_log
 
 _SMALLEST_LINE = 4
 """In nodes. A shorter line is a small edit away from too many things."""
@@ -40,12 +39,6 @@ _CONTRAST = re.compile(
 
 def _size(line: Line) -> int:
     return sum(1 for _ in line.tree.walk())
-
-
-def _cancels(node: Node) -> bool:
-    if node.kind == "add":
-        return any(x.kind == "neg" and x[0] in node.children for x in node.children)
-    return node.kind == "div" and node[0] == node[1]
 
 
 @dataclass
@@ -79,8 +72,6 @@ class Evidence:
             if (left != right and left | right) or self.is_solving:
                 short = min(_size(line), _size(other)) < _LONG_LINE
                 return Doubt(doubts.NO_IDENTITY, firm=self.is_solving and short)
-        if pair.settings and not anchored:
-            return Doubt("it may rest on further values that are given in words")
         if self.findings.constrained & names_in(line.tree, other.tree) and not anchored:
             return Doubt("it may rest on a constraint that the notes impose")
         if self.findings.cites(line.side) and not anchored:
@@ -118,7 +109,7 @@ class Evidence:
         """The boldest edit that would show a slip in spite of a doubt."""
         if self.is_small(line, other, pair):
             return None
-        if any(map(_cancels, line.tree.walk())):
+        if cancels(line.tree):
             return Reach.SYMBOL
         if self.is_sandwiched(line, other):
             return Reach.SYMBOL if other.chain is line.chain else Reach.FACTOR
@@ -126,6 +117,7 @@ class Evidence:
             loose = other.side.relation == "\\propto" or subject_of(self.run.head)
             return Reach.MARK if loose else Reach.FACTOR
         alike = names_in(line.tree) == names_in(other.tree) and _size(line) >= _LONG_LINE
+        alike &= not line.tree.has("apply")  # a renaming can make a rule of probability trivial
         return Reach.SYMBOL if alike or self._has_stranger(line, other, pair) else Reach.FACTOR
 
     def is_small(self, line: Line, other: Line, pair: Pair) -> bool:
@@ -155,7 +147,11 @@ class Evidence:
             x.trees and run.agree(x, other) and not run.agree(x, line) for x in run.after(line)
         )
 
-    def trusts_model(self) -> bool:
+    def stands_alone(self, pair: Pair) -> bool:
+        """Whether the difference convicts even though no repair is found."""
+        return self._trusts_model() if self.is_anchored(pair) else not pair.settings
+
+    def _trusts_model(self) -> bool:
         """Whether the model has borne out some other line, or is stated in full just here."""
         run = self.run
         declarations = run.scope.declarations.values()

@@ -191,7 +191,9 @@ class Findings:
         example = next(
             (self._example(run, x, y) for x in good for y in run.agree(line, x).differs[-1:]), None
         )
-        example = example or self.steps[other.side].counterexample
+        self._carries(run, line, other, first, example or self.steps[other.side].counterexample)
+
+    def _carries(self, run: Run, line: Line, other: Line, first: int, example: str | None) -> None:
         self.record(
             line.side,
             line.chain,
@@ -332,16 +334,7 @@ class Findings:
                 counterexample=example,
                 **_mended(mend),
             )
-        first = self.line_of(mend.side)
-        self.record(
-            line.side,
-            line.chain,
-            Verdict.WRONG,
-            _kind_of(line.side, run, other),
-            f"this carries on the slip of line {first}",
-            follows=first,
-            counterexample=example,
-        )
+        self._carries(run, line, other, self.line_of(mend.side), example)
 
     def ill_formed(
         self, run: Run, line: Line, reason: str, node: Node | None, mend: Mend | None

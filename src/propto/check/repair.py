@@ -19,6 +19,7 @@ from propto.notes.syntax import Node, NotationError, replaced
 from propto.reading.chains import Side, read_side
 from propto.reading.context import Env
 from propto.reading.definitions import Definition
+from propto.reading.terms import cancels
 from propto.verify.compare import uses_calculus
 
 MOST_SEARCHES = 40
@@ -189,7 +190,8 @@ class Mender:
                 mended = replace(pair, left=lower(tree), trial=fresh)
                 if mended.compare().holds:
                     words = described(side, candidate, splices, again, reading.notes.document.text)
-                    telling = candidate.telling and not _vanishes(mended)
+                    empty = _vanishes(mended) or cancels(tree) > cancels(side.tree)
+                    telling = candidate.telling and not empty
                     yield Mend(side, *words, tree, candidate.reach, pair, telling)
                     return
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from propto.check.blame import Blame
 from propto.check.conventions import with_best_conventions
+from propto.check.doubts import Doubt
 from propto.check.findings import Findings
 from propto.check.givens import JOINING, is_rounding, mark_givens
 from propto.check.indices import judge_index_counts
@@ -14,13 +15,15 @@ from propto.check.normalising import judge_normalisation
 from propto.check.results import Kind, Step, Verdict
 from propto.check.runs import Run
 from propto.check.solutions import judge_solutions
+from propto.expr.nodes import ShapeError
 from propto.notes.document import Document
-from propto.notes.syntax import Node
+from propto.notes.syntax import Node, NotationError
 from propto.reading.chains import Chain
 from propto.reading.declarations import density_of
 from propto.reading.document import Reading
 from propto.reading.scopes import Scope, scopes_of
 from propto.reading.terms import is_density, names_in
+from propto.verify.limits import Undecided
 
 _MOST_EARLIER_MODELS = 2
 
@@ -29,42 +32,44 @@ def check_document(document: Document, seed: int = 0) -> tuple[Step, ...]:
     reading = Reading(document, starts_chains=True)
     findings = Findings(reading)
     for scope in scopes_of(reading):
-        _check_scope(scope, findings, seed)
+        chains = [chain for chain in scope.chains if len(chain.sides) > 1]
+        try:
+            _check_scope(scope, chains, findings, seed)
+        except (NotationError, ShapeError, Undecided) as error:
+            for chain, side in ((x, y) for x in chains for y in x.sides[1:] if not findings.has(y)):
+                findings.unchecked(side, chain, Doubt(f"in the formulas around it, {error}"))
     steps = list(findings.steps.values())
     for span, problem in reading.notes.unreadable:
-        place = document.locate(span.start)
-        steps.append(
-            Step(
-                span, place.line, place.line, Verdict.UNCHECKED, Kind.NOTATION, problem, place.cell
-            )
-        )
+        line, _, cell = document.locate(span.start)
+        steps.append(Step(span, line, line, Verdict.UNCHECKED, Kind.NOTATION, problem, cell))
     return tuple(sorted(steps, key=lambda step: step.span))
 
 
-def _check_scope(scope: Scope, findings: Findings, seed: int) -> None:
-    chains = [chain for chain in scope.chains if len(chain.sides) > 1]
+def _check_scope(scope: Scope, chains: list[Chain], findings: Findings, seed: int) -> None:
     for chain in chains:
         mark_givens(scope, chain, findings)
-    runs = with_best_conventions(
-        scope, [run for chain in chains for run in _runs(scope, chain, findings, seed)]
-    )
-    preferred = 0
+    runs = [run for chain in chains for run in _runs(scope, chain, findings, seed)]
+    runs = with_best_conventions(scope, runs)
+    models_back = 0
     for run in runs:
-        options = [run]
-        while (
-            options[-1].disputed()
-            and options[-1].scope.earlier
-            and len(options) <= _MOST_EARLIER_MODELS
-        ):
-            options.append(run.under(options[-1].scope.earlier))
-        scores = [option.borne_out() for option in options] if len(options) > 1 else [0]
-        best = max(range(len(options)), key=lambda k: (scores[k], k == preferred, -k))
-        preferred = best if len(set(scores)) > 1 else preferred
-        Blame(options[best], findings).judge()
-        judge_normalisation(options[best], findings)
+        chosen, models_back = _under_best_model(run, models_back)
+        Blame(chosen, findings).judge()
+        judge_normalisation(chosen, findings)
     judge_solutions(runs, findings)
     for chain in chains:
         judge_index_counts(scope, chain, findings)
+
+
+def _under_best_model(run: Run, models_back: int) -> tuple[Run, int]:
+    """Notes return to an earlier model without a word. In a tie, they stay with the last choice."""
+    options = [run]
+    while len(options) <= _MOST_EARLIER_MODELS and options[-1].disputed():
+        if not (earlier := options[-1].scope.earlier):
+            break
+        options.append(run.under(earlier))
+    scores = [option.borne_out() for option in options] if len(options) > 1 else [0]
+    best = max(range(len(options)), key=lambda k: (scores[k], k == models_back, -k))
+    return options[best], best if len(set(scores)) > 1 else models_back
 
 
 def _runs(scope: Scope, chain: Chain, findings: Findings, seed: int) -> Iterator[Run]:

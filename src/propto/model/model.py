@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from propto.expr.build import add_all, sum_over
-from propto.expr.nodes import Domain, Expr, Indexed, Symbol
+from propto.expr.nodes import ONE, Domain, Expr, Indexed, Indicator, Symbol, Where
 from propto.families.family import Law
 
 
@@ -69,7 +69,13 @@ class Variable:
                 found.append(Bound(larger, lower=smaller))
             elif isinstance(smaller, Symbol | Indexed):
                 found.append(Bound(smaller, upper=larger))
-        return tuple(found)
+        for parameter in parameters:  # a group of ragged data has at least one member
+            match parameter:
+                case Where(Indicator(Symbol() as index, "<=", Indexed() as size)) if (
+                    index in self.indices
+                ):
+                    found.append(Bound(size, ONE, index.levels))
+        return tuple(dict.fromkeys(found))
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ _CALLS = {
     **{"expit": "logistic", "sigmoid": "logistic", "sgn": "sign", "\\Gamma": "gamma"},
 }
 _UNLESS_A_SYMBOL = {"\\Phi": "normal_cdf", "\\psi": "digamma", "\\Psi": "digamma"}
+_UNLESS_DEFINED = {"\\sigma": "logistic"}
 _BY_ARITY = {("B", 2): "beta", ("B", 3): "incomplete_beta", ("\\gamma", 2): "lower_gamma"}
 _INVERSES = {"erf": "erfinv", "normal_cdf": "normal_quantile", "logit": "logistic"}
 MOMENTS = {
@@ -143,6 +144,9 @@ def _special_function(notation: Notation, whole: Node, head: Node, inside: Node)
     function = _CALLS.get(name) or _BY_ARITY.get((name, len(arguments)))
     if name in _UNLESS_A_SYMBOL and not lower and not {name, f"{name}_"} & notation.lexicon.bare:
         function = _UNLESS_A_SYMBOL[name]
+    lexicon = notation.lexicon
+    if not (lower or upper or {name, f"{name}_"} & (lexicon.bare | lexicon.functions)):
+        function = function or _UNLESS_DEFINED.get(name)
     if function == "gamma" and lower and lower[0] and len(arguments) == 1:
         function, arguments, lower = "multigamma", (*arguments, lower[0]), NONE
     if function in _INVERSES and upper.value == "-1":

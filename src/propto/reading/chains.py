@@ -25,7 +25,18 @@ _SPELLINGS = frozenset(
     for spellings in [x.spellings for x in FAMILIES] + [x.spellings for x in JOINT_FAMILIES]
     for spelling in spellings
     if len(spelling) > 2
-) | {"inv-gamma(", "inverse-gamma(", "inv-wishart(", "tr(", "pr(", "vec(", "erf(", "corr("}
+) | {
+    "inv-gamma(",
+    "inverse-gamma(",
+    "inv-wishart(",
+    "tr(",
+    "pr(",
+    "vec(",
+    "erf(",
+    "corr(",
+    "se(",
+    "sd(",
+}
 
 
 _Part: TypeAlias = tuple[Formula, list[Lexeme]] | Prose | Heading | Hint
@@ -137,7 +148,9 @@ def _glue_law_names(items: Sequence[Lexeme]) -> Iterator[Lexeme]:
                 ends = [x.text for x in items[position + count : position + count + 1]]
                 chi = "chi" in name and name[-1] == "2"
                 balanced = sum((x.text == "{") - (x.text == "}") for x in items[position:][:count])
-                plain_log = name == "logN" and item.text == "N"
+                plain_log = first.text == "\\log" and not any(
+                    x.style or "mathcal" in x.text for x in items[position : position + count]
+                )
                 if (
                     count > 1
                     and not balanced

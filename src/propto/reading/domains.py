@@ -65,7 +65,10 @@ def _from_law(node: Node, conventions: Conventions, kinds: Mapping[Key, str]) ->
             domain = Domain.POSITIVE if subject.squared else slot.domain
             domain = {"log": Domain.POSITIVE, "logit": Domain.UNIT}.get(subject.transform, domain)
             yield "variate", subject.symbol, domain
-    for argument, slot in zip(law.children[2:], fitting[0].slots, strict=True):
+    given = zip(law.children[2:], fitting[0].slots, strict=True)
+    for argument, slot in (
+        (y, z) for x, z in given for y in (x.children[::2] if x.kind == "cases" else (x,))
+    ):
         if slot.domain in (Domain.POSITIVE, Domain.POSITIVE_DEFINITE):
             yield from (("parameter", x, y) for _, x, y in _positive(argument, kinds, sums=True))
         elif slot.domain is not Domain.REAL and argument.kind == "symbol":

@@ -146,6 +146,8 @@ def _membership(fact: Fact, tree: Node, text: str) -> Fact:
     if "+" in text[:14] and "p+" not in text:
         return fact._replace(domain=Domain.POSITIVE)
     if tree.kind != "pow":
-        return fact._replace(kinds="S") if tree.kind == "symbol" and "^" not in text else fact
+        plain = tree.kind == "symbol" and "^" not in text
+        real = Domain.REAL if text == "\\mathbb{R}" else None
+        return fact._replace(kinds="S", domain=real) if plain else fact
     rows, cols = tree[1].children[:2] if tree[1].kind == "mul" else (tree[1], ONE)
     return fact._replace(kinds="C" if cols == ONE else "M", rows=rows, cols=cols)

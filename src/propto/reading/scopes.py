@@ -377,11 +377,14 @@ class Scope:
 
 
 def scopes_of(reading: Reading) -> Iterator[Scope]:
-    def place(chain: Chain) -> tuple[int, int, int]:
-        return reading.ledger.epoch(chain.position), chain.section, chain.position // MOST_CHAINS
+    def place(chain: Chain) -> tuple[int, int]:
+        return reading.ledger.epoch(chain.position), chain.section
 
-    for (epoch, _, _), group in groupby(reading.chains, place):
-        chains = list(group)
+    sections = [(epoch, list(group)) for (epoch, _), group in groupby(reading.chains, place)]
+    parts = (
+        (x, y[k : k + MOST_CHAINS]) for x, y in sections for k in range(0, len(y), MOST_CHAINS)
+    )
+    for epoch, chains in parts:
         shared = [x for x in chains if x.formula not in reading.ledger.local]
         if shared:
             yield Scope(reading, shared, epoch)

@@ -121,3 +121,10 @@ def topic_of(head: Node) -> Node:
 def is_observable(name: str) -> bool:
     """Whether it looks like data in hand, and not like a parameter or a future value."""
     return not re.search(r"^\\(?!math|bold|bar)|\*|new|rep|\+", name)
+
+
+def cancels(tree: Node) -> bool:
+    """Whether it holds a − a or a / a."""
+    sums = (x.children for x in tree.walk() if x.kind == "add")
+    subtracted = any(x.kind == "neg" and x[0] in terms for terms in sums for x in terms)
+    return subtracted or any(x.kind == "div" and x[0] == x[1] for x in tree.walk())
