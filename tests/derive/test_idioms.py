@@ -5,8 +5,10 @@ import json
 import pytest
 
 from propto import read_model
+from propto.derive.conditionals import full_conditionals
 from propto.emit.derived import render
 from propto.emit.plain import plain
+from propto.expr.latex import latex
 from propto.model.model import ModelError
 from propto.model.statements import model_latex
 
@@ -173,6 +175,10 @@ CONDITIONALS = {
         [r"y_{ij} \sim Bin(N_i, p), j = 1, \dots, J_i", r"N_i \sim Poisson(r)"],
         "(1 - p)^(Σ_(j=1)^(J_i) (N_i - y_ij))",
     ),
+    "a member inside the log of a sum": (
+        [r"y_i \sim Poisson(\sum_{k=1}^K x_{ik} w_k)", rf"w_k {GAMMA}"],
+        "the term Σ_(i=1)^n y_i log(Σ_(k=1)^K x_ik w_k) of its log spoils",
+    ),
     "an autoregression": (
         [r"y_t \sim N(r y_{t-1}, 1/\tau), t = 2, \dots, T", rf"\tau {GAMMA}"],
         "τ | · ~ Gamma(a + (T - 1)/2, b + ½ Σ_(t=2)^T (y_t - r y_(t - 1))²)",
@@ -220,6 +226,12 @@ CONDITIONALS = {
 def test_the_derivation_reads_as_a_lecturer_writes(name):
     formulas, expected = CONDITIONALS[name]
     assert expected in " ".join(render(model_of(*formulas), "text").split())
+
+
+def test_only_the_counts_that_were_made_bound_their_total():
+    model = model_of(*CONDITIONALS["padding that must not inform a total"][0])
+    (found,) = full_conditionals(model)
+    assert plain(latex(found.lower)).startswith("max(max_j [y_ij, if j ≤ J_i ; -∞")
 
 
 def test_a_chain_of_switches_is_conjugate():

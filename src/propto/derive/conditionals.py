@@ -23,7 +23,7 @@ from propto.derive.densities import (
 from propto.derive.matching import must_be_positive
 from propto.derive.members import Member, hides_member
 from propto.derive.naming import Namer, model_namer
-from propto.derive.nonstandard import Excuse, excuse
+from propto.derive.nonstandard import Excuse, excuse, inside_a_sum
 from propto.derive.results import (
     Condition,
     Conditional,
@@ -104,8 +104,11 @@ def _conditional(model: Model, variable: Variable, namer: Namer, jointly: bool) 
     else:
         solution = solve(kernel, member, support, namer)
     law = solution.law
-    why_not = Excuse() if law else excuse(kernel, member, support, namer)
-    lines = [*_lines(member.stand_in, parts, solution), *why_not.lines]
+    if law is None and (why_not := inside_a_sum(logs, parts, member)):
+        lines = list(why_not.lines)
+    else:
+        why_not = Excuse() if law else excuse(kernel, member, support, namer)
+        lines = [*_lines(member.stand_in, parts, solution), *why_not.lines]
     chain = replace(_chain(model, factors, member, lines, support), remark=why_not.remark)
     conditional = Conditional(
         variable,

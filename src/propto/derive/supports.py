@@ -100,7 +100,7 @@ def support_of(variable: Variable, factors: Sequence[Variable]) -> Support:
 
 def _inequalities(factor: Variable, symbol: Symbol) -> Iterator[_Inequality]:
     found = [
-        _Inequality(smaller, larger, factor.indices)
+        _only_if(_Inequality(smaller, larger, factor.indices), symbol)
         for element, lower, upper, _ in factor.bounds
         for smaller, larger in ((lower, element), (element, upper))
         if smaller is not None and larger is not None and element.is_scalar
@@ -118,6 +118,15 @@ def _inequalities(factor: Variable, symbol: Symbol) -> Iterator[_Inequality]:
             _Inequality(below, test.left, factor.indices, n.Indicator(factor.element, "=", ZERO))
         )
     return (x for x in found if symbol in x.smaller.free_symbols | x.larger.free_symbols)
+
+
+def _only_if(inequality: _Inequality, symbol: Symbol) -> _Inequality:
+    """y ≤ N in one case and y ≤ 0 in the other limits N only in the first."""
+    match inequality.larger:
+        case n.Where(when, limit, other) if symbol not in when.free_symbols | other.free_symbols:
+            if symbol in limit.free_symbols:
+                return inequality._replace(larger=limit, when=when)
+    return inequality
 
 
 def _solve(inequality: _Inequality, variable: Variable) -> tuple[int, Expr] | None:

@@ -273,6 +273,9 @@ def _element(node: n.Element) -> Printed:
     match node.matrix:
         case n.Symbol(name):
             return _name(name, where)
+        case n.Blocks(entries, 1) if isinstance(node.row, n.Number) and entries[0].is_scalar:
+            if node.matrix.shape.rows == n.as_expr(len(entries)):
+                return _print(entries[int(node.row.value) - 1])
         case n.Indexed(n.Symbol(name), before) | n.Named(name, _, before):
             return _name(name, (*before, *where))
     return _atom(bracket(latex(node.matrix), "[", "]") + subscripted("", [latex(x) for x in where]))
