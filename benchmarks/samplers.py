@@ -108,9 +108,12 @@ def run_propto(name, problem):
     module = {}
     text = (MODELS / f"{name}.md").read_text(encoding="utf-8")
     exec(gibbs_module(read_model(text, observed=["y"])), module)
-    began = time.process_time()
-    draws = module["gibbs"](**problem.data, draws=problem.draws, warmup=problem.warmup, rng=0)
-    return draws, time.process_time() - began
+    seconds = []
+    for _ in range(3):  # the same run, which is too short to time once
+        began = time.process_time()
+        draws = module["gibbs"](**problem.data, draws=problem.draws, warmup=problem.warmup, rng=0)
+        seconds.append(time.process_time() - began)
+    return draws, np.median(seconds)
 
 
 def r_dump(values):

@@ -38,7 +38,9 @@ class Enumerator:
             counts, kernel = self.counter(found, scope, axes, at)
             return f"{counts}.draw(rng, {kernel})"
         grid = self.grids[symbol]
-        value = grid if symbol.domain is Domain.INDEX else n.Named(f"{name}_{{values}}", grid - 1)
+        value: Expr = grid
+        if symbol.domain is not Domain.INDEX:
+            value = n.Named(f"{name}_{{values}}", grid - 1)
         if _is_one_hot(found):
             entry = index("#entry", symbol.shape.rows)
             value = n.Stack(entry, n.Indicator(entry, "=", grid), symbol.shape.rows)
