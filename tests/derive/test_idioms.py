@@ -147,6 +147,14 @@ READINGS = {
         [r"y \sim N(m, 1)", r"p(m) \propto 1, 0 < m < 5"],
         "m ~ Uniform(0, 5)",
     ),
+    "an arrow": (
+        [r"y_i \sim N(m_i, 1)", r"m_i \leftarrow b x_i", f"b {N01}"],
+        "y_i | b ~ N(m_i, 1), i = 1, …, n",
+    ),
+    "a function for the mean": (
+        [r"y_i \sim N(f(x_i), 1)", "f(x) = a + b x", f"a, b {N01}"],
+        "y_i | a, b ~ N(a + b x_i, 1), i = 1, …, n",
+    ),
     "pairs": (
         [r"y_{ij} \sim Poisson(\lambda) \text{ for } i < j", rf"\lambda {GAMMA}"],
         "y_ij | λ ~ Poisson(λ), i = 1, …, n, j = i + 1, …, J",

@@ -173,9 +173,6 @@ def feasible_bounds(model: Model, factors: Sequence[Variable]) -> tuple[Bound, .
         rate = variable.law.parameters[-1]
         if variable.symbol.domain.discrete and rate.is_scalar and any(map(is_binary, walk(rate))):
             found.append(_switched(variable, rate))
-        match without_padding(model, variable).condition:
-            case n.Indicator(Symbol() as index, _, n.Indexed() as group_size):
-                found.append(Bound(group_size, ONE, index.levels))
     return tuple(dict.fromkeys(found))
 
 

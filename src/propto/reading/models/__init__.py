@@ -45,6 +45,8 @@ from propto.reading.variables import scope_model
 _A_PARAGRAPH = 150
 """In characters of prose."""
 _IDIOMS: tuple[Callable[[Draft], None], ...] = (
+    equations.assignments,
+    equations.mean_functions,
     members.forward_steps,
     subjects.products,
     subjects.lists,

@@ -24,7 +24,7 @@ from propto.reading.models.rows import (
     shown,
     span_of,
 )
-from propto.reading.terms import Key, factors_of, key_of, members
+from propto.reading.terms import Key, factors_of, key_of
 
 _POINT_MASSES = ("\\delta_0", "\\delta_{0}", "\\delta", "\\mathbb{I}_0")
 Case = tuple[Node, Node]
@@ -33,33 +33,19 @@ Case = tuple[Node, Node]
 
 def labels(draft: Draft) -> None:
     """`y_i | z_i = k ~ N(μ_k, 1)` is `y_i ~ N(μ_{z_i}, 1)`."""
-    for row in [x for x in draft.rows if "\\sim" in (x.relation, *x.chain.relations)]:
-        whole = _with_conditions(row)
+    for row in [x for x in draft.rows if x.relation == "\\sim"]:
         after = [x for x in draft.trailing(row) if x.chain.role == "condition" and not x.span]
         after = [x for x in after if x.relation == "=" and draft.law_of(x.left.value)]
-        given = [*whole.given, *(relation(x.left, "=", x.right) for x in after)]
+        given = [*row.given, *(relation(x.left, "=", x.right) for x in after)]
         values = {x[1]: x[0] for x in given if _is_test(x) and x[1].kind == "symbol"}
-        if any(map(_is_test, given)) and whole.relation == "\\sim":
+        if any(map(_is_test, given)):
             kept = (x[0] if _is_test(x) and x[1] in values else x for x in given)
-            draft.swap(
-                row, row.saying(whole.left, "\\sim", rewritten(whole.right, values.get), kept)
-            )
+            draft.swap(row, row.saying(row.left, "\\sim", rewritten(row.right, values.get), kept))
             draft.rows = [x for x in draft.rows if x not in after]
 
 
 def _is_test(tree: Node) -> bool:
     return tree.kind == "relation" and tree.value == "=" and tree[0].kind == "symbol"
-
-
-def _with_conditions(row: Row) -> Row:
-    """The `=` of a condition has cut the left side in two."""
-    head, *middle, last = (side.tree for side in row.chain.sides)
-    if row.restated or not middle or head.kind != "given" or set(row.chain.relations[:-1]) != {"="}:
-        return row
-    given = list(head[1].children)
-    for first, *rest in map(members, middle):
-        given[-1:] = [relation(given[-1], "=", first), *rest]
-    return row.saying(head[0][0], "\\sim", last, given)
 
 
 def numbered_members(draft: Draft) -> None:

@@ -23,6 +23,27 @@ _SYMMETRIC = ("Normal", "MatrixNormal", "StudentT", "Cauchy", "Laplace", "Logist
 _INVERSE_LINKS = {"logit": "logistic", "normal_quantile": "normal_cdf"}
 
 
+def assignments(draft: Draft) -> None:
+    """BUGS defines with an arrow."""
+    for row in [x for x in draft.rows if x.relation in ("\\leftarrow", "\\gets")]:
+        if row.symbols and not draft.law_of(row.symbols[0].value):
+            draft.swap(row, row.saying(row.left, "=", row.right))
+
+
+def mean_functions(draft: Draft) -> None:
+    """Where a law uses f(x_i), the equation f(x) = a + b x states no density."""
+    for row in [x for x in draft.rows if x.relation == "=" and is_density(x.left)]:
+        name, slots = row.left.value, row.left[0].children
+        parts = (x for other in draft.rows if other.is_law for x in other.right.walk())
+        calls = [x for x in parts if x.kind == "apply" and x.value == name]
+        calls = [x for x in calls if len(x[0].children) == len(slots)]
+        if calls and not row.left[1].children:
+            arguments = (dict(zip(slots, x[0].children, strict=True)) for x in calls)
+            values = (rewritten(row.right, x.get) for x in arguments)
+            draft.rows.remove(row)
+            draft.rewrite(dict(zip(calls, values, strict=True)).get)
+
+
 def probabilities(draft: Draft) -> None:
     """P(z_i = k) = w_k is a categorical law, and logit P(y_i = 1) = η_i a Bernoulli one."""
     for row in [x for x in draft.rows if x.relation == "="]:

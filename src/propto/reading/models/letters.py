@@ -75,11 +75,8 @@ def _values(chain: Chain, chains: list[Chain]) -> set[str]:
     """The k of `y | z = k ~ …`, of `P(z = k) = …` and of `… if z = k`."""
     equated = [x[1] for x in chain.sides[0].parsed.walk() if x.kind == "relation"]
     beside = [x for x in chains if x.position == chain.position + 1 and x.role == "condition"]
-    if chain.relations[0] == "=" and "\\sim" in chain.relations:
-        beside.append(chain)
     equated += [x.sides[1].parsed for x in beside]
-    firsts = (x[0] if x.kind == "list" else x for x in equated)
-    return {x.value for x in firsts if x.kind == "name"}
+    return {x.value for x in equated if x.kind == "name"}
 
 
 def _unbound(chain: Chain, chains: list[Chain]) -> Iterator[Pair]:

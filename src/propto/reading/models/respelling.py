@@ -10,7 +10,7 @@ from propto.notes.layout import lexemes
 from propto.notes.syntax import NONE, Node
 from propto.notes.tokens import tokenize
 from propto.reading.chains import Chain, Side, read_side
-from propto.reading.scopes import Reading
+from propto.reading.document import Reading
 
 
 def respell(reading: Reading, chains: list[Chain]) -> None:
