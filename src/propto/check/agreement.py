@@ -23,7 +23,7 @@ from propto.verify.compare import UNDEFINED, Comparison, Trial
 
 MOST_PAIRS = 16
 """Of readings of two lines, in one mode."""
-_WORK = (1_500_000, 200_000)
+_WORK = (900_000, 200_000)
 """For one comparison, under the model and under an arbitrary law."""
 _TERMS = ("apply", "moment")
 

@@ -194,6 +194,11 @@ class Forms:
                 return found[0] if core is tree else e.Call("log", (found[0],))
         return lowering.sized(tree, env, want)
 
+    @property
+    def leans_on_a_slip(self) -> bool:
+        """Whether it has used a formula that has since been found wrong."""
+        return any(x.sources & self.scope.reading.discredited for x in self._lowerings.values())
+
     def bounds(self, mode: Mode) -> tuple[Bound, ...]:
         lowering = self.lowering(mode)
         for line in self.lines[:40]:

@@ -52,7 +52,8 @@ def _check_scope(scope: Scope, chains: list[Chain], findings: Findings, seed: in
     runs = with_best_conventions(scope, runs)
     models_back = 0
     for run in runs:
-        chosen, models_back = _under_best_model(run, models_back)
+        fresh = run.under(run.scope) if run.forms.leans_on_a_slip else run
+        chosen, models_back = _under_best_model(fresh, models_back)
         Blame(chosen, findings).judge()
         judge_normalisation(chosen, findings)
     judge_solutions(runs, findings)
@@ -64,7 +65,8 @@ def _under_best_model(run: Run, models_back: int) -> tuple[Run, int]:
     """Notes return to an earlier model without a word. In a tie, they stay with the last choice."""
     options = [run]
     while len(options) <= _MOST_EARLIER_MODELS and options[-1].disputed():
-        if not (earlier := options[-1].scope.earlier):
+        earlier = options[-1].scope.earlier
+        if earlier is None or options[-1].borne_out() or options[-1].is_too_costly():
             break
         options.append(run.under(earlier))
     scores = [option.borne_out() for option in options] if len(options) > 1 else [0]

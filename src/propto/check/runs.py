@@ -18,6 +18,7 @@ from propto.reading.context import Mode
 from propto.reading.declarations import density_of, kernel_before
 from propto.reading.scopes import Scope
 from propto.reading.terms import is_density, key_of, subject_of, topic_of
+from propto.verify.limits import TooCostly
 
 _LOOK_BACK = 8
 _SCORED = 20
@@ -215,6 +216,12 @@ class Run:
         lines = [x for x in self.lines[1:_SCORED] if x.trees]
         pairs = ([self.agree(x, y).holds for y in self.references(x)[:2]] for x in lines)
         return sum(any(x and is_anchored(self.forms, x) for x in found) for found in pairs)
+
+    def is_too_costly(self) -> bool:
+        found = [
+            self.agree(x, y) for x in self.lines[1:2] if x.trees for y in self.references(x)[:1]
+        ]
+        return any(x.reason == str(TooCostly()) and not x.differs for x in found)
 
     @cached_property
     def uses_model(self) -> bool:

@@ -121,13 +121,19 @@ def _mended(run: Run, line: Line, mode: Mode, findings: Findings, certain: bool)
             for right in list(run.forms.of(other, trying, relation.view))[:1]:
                 pair = Pair(e.ONE, right, line.tree, trying, relation, Trial(()))
                 pair = Pair(e.ONE, right, line.tree, trying, relation, run.comparer.trial(pair))
-                found = (
-                    run.mender.mend(line, other, pair, Reach.SYMBOL if certain else Reach.MARK)
-                    if trying != mode
-                    else None
-                )
-                if found := found or (
-                    rederived(run.mender, line, pair) if certain and other.is_head else None
-                ):
+                if found := _searched(run, line, other, pair, certain):
                     return found
     return None
+
+
+def _searched(run: Run, line: Line, other: Line, pair: Pair, certain: bool) -> Mend | None:
+    """A small edit, then what the model gives, then another symbol."""
+    editable = not pair.mode.look_alikes
+    found = run.mender.mend(line, other, pair, Reach.MARK) if editable else None
+    if found is None and certain and other.is_head and line.is_law:
+        found = rederived(run.mender, line, pair)
+    if found is None and certain and editable:
+        found = run.mender.mend(line, other, pair, Reach.SYMBOL, beyond=Reach.MARK)
+    if found is None and certain and other.is_head and not line.is_law:
+        found = rederived(run.mender, line, pair)
+    return found

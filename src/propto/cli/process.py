@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import signal
@@ -16,6 +17,7 @@ def tune() -> None:
     # The matrices are tiny: BLAS threads would only spin, and fight with the worker processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # nor is a last collection on the way out of any use
 
 
 def stop_once(*_: object) -> None:

@@ -13,6 +13,7 @@ from propto.model.model import Bound
 from propto.notes.syntax import Node, NotationError
 from propto.reading import binders, matrices, probability
 from propto.reading.assumptions import assumed, look_alike
+from propto.reading.chains import Side
 from propto.reading.context import Env, Misshapen, Mode, Origin
 from propto.reading.declarations import placed
 from propto.reading.definitions import Definition
@@ -41,6 +42,8 @@ class Lowering:
     """Random symbols on which every expectation conditions."""
     overrides: Mapping[Definition, Node] = field(default_factory=dict)
     bounds: dict[Bound, None] = field(default_factory=dict)
+    sources: set[Side] = field(default_factory=set)
+    """The formulas of other chains that have stood in for a term."""
     unsized: bool = False
     _done: dict[tuple[Node, Env, Shape | None], Expr] = field(default_factory=dict)
 

@@ -125,6 +125,7 @@ def _stated(lowering: Lowering, node: Node, env: Env) -> Expr | None:
             ):
                 with suppress(NotationError, ShapeError):
                     value = lowering.sized(lowering.with_variate(tree, node), inner)
+                    lowering.sources.add(chain.sides[number])
                     return lowering.named(
                         node.value, value, Origin("loose" if "\\propto" in relations else "stated")
                     )

@@ -25,7 +25,8 @@ from propto.reading.declarations import (
 from propto.reading.definitions import Definition, solved_for
 from propto.reading.document import Reading
 from propto.reading.facts import Fact
-from propto.reading.kinds import has_matrices
+from propto.reading.kinds import has_matrices, solve_kinds
+from propto.reading.sizes import Sizes, solve_sizes
 from propto.reading.symbols import Symbols, solve_symbols
 from propto.reading.terms import (
     Key,
@@ -63,7 +64,7 @@ class Scope:
         other = replace(self, chosen={**self.chosen, spelling: form}, model=None)
         law = Node("law", spelling, (NONE,) * (2 + len(form.slots)))
         same_symbols = form.slots == self.conventions.candidates(law)[0].slots
-        kept = ["_inherited", "_sorted", "formulas", "facts", *["symbols"] * same_symbols]
+        kept = ["_inherited", "_sorted", "formulas", "facts", "_sizes", *["symbols"] * same_symbols]
         vars(other).update({name: getattr(self, name) for name in kept})
         return other
 
@@ -359,18 +360,23 @@ class Scope:
         ]
 
     @cached_property
-    def symbols(self) -> Symbols:
-        last = self.chains[-1].position + NEARBY
+    def _sizes(self) -> Sizes:
+        first, last = self.chains[0].position, self.chains[-1].position + NEARBY
         stated = [x for x in self.reading.ranges if last - 4 * MOST_CHAINS < x[0] <= last]
-        stated.sort(
-            key=lambda x: (
-                x[0] >= self.chains[0].position,
-                x[0] if x[0] < self.chains[0].position else -x[0],
-            )
-        )
+        stated.sort(key=lambda x: (x[0] >= first, x[0] if x[0] < first else -x[0]))
         ranges = {letter: size for _, letter, size in stated}
+        formulas, facts = self.formulas, self.facts
+        shaped = any(map(has_matrices, formulas)) or any(
+            x.rows and x.kinds != "S" and x.kinds for x in facts
+        )
+        kinds = solve_kinds(formulas, facts) if shaped else {}
+        taken = {*self.declarations, *(key[0] for key in self.definitions)}
+        return solve_sizes(formulas, facts, kinds, ranges, taken)
+
+    @cached_property
+    def symbols(self) -> Symbols:
         table = solve_symbols(
-            self.formulas, self.facts, ranges, self.conventions, self.declarations, self.definitions
+            self.formulas, self.facts, self.conventions, self.declarations, self._sizes
         )
         table.adopt(self.reading.known, self.reading.read_text)
         return table

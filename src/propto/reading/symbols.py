@@ -11,11 +11,9 @@ from propto.expr.nodes import ONE, Domain, Expr, Neg, Number, Shape, Symbol
 from propto.notes.syntax import Node, NotationError
 from propto.reading.conventions import Conventions
 from propto.reading.declarations import Declaration
-from propto.reading.definitions import Definition
 from propto.reading.domains import positive_in, solve_domains
 from propto.reading.facts import Fact
-from propto.reading.kinds import has_matrices, solve_kinds
-from propto.reading.sizes import Sizes, solve_sizes
+from propto.reading.sizes import Sizes
 from propto.reading.terms import Key, is_density, key_of, members, subject_of, symbols_in
 
 _MATRIX_DOMAINS = (Domain.POSITIVE_DEFINITE, Domain.SYMMETRIC)
@@ -111,82 +109,69 @@ class Symbols:
 def solve_symbols(
     formulas: list[Node],
     facts: list[Fact],
-    ranges: Mapping[str, Node],
     conventions: Conventions,
     declarations: Mapping[str, Declaration],
-    definitions: Collection[Key] | Mapping[Key, list[Definition]],
+    sizes: Sizes,
 ) -> Symbols:
     nodes = list(dict.fromkeys(node for formula in formulas for node in formula.walk()))
-    shaped = any(map(has_matrices, formulas)) or any(
-        x.kinds in ("C", "M") and x.rows for x in facts
-    )
-    kinds = solve_kinds(formulas, facts) if shaped else {}
-    taken = {*declarations, *(key[0] for key in definitions)}
-    sizes = solve_sizes(formulas, facts, kinds, ranges, taken)
-    domains = solve_domains(formulas, facts, kinds, conventions)
     subjects = [x for declaration in declarations.values() for x in declaration.subjects]
-    symbols = [node for node in nodes if node.kind == "symbol"]
-    indices = {
-        y.value
-        for x in symbols
-        for index in x.children
-        for y in symbols_in(index)
-        if not y.children
-    }
-    indices |= {y.value for x in nodes if x.kind == "element" for y in x.children[1:]}
-    dimensions = [x for key in kinds for x in sizes.shape(key)]
-    dimensions += [x for plates in sizes.plates.values() for x in plates]
-    dimensions += [size for letter, size in sizes.ranges.items() if letter in indices]
-    dimensions += [y for x in nodes if x.kind in ("identity", "filled") for y in x.children]
-    size_keys = {key_of(y) for x in dimensions for y in symbols_in(sizes.find(x))}
-    size_keys -= {(y.value, 0) for x in dimensions for z in symbols_in(x) for y in z.children}
-    for node in nodes:
-        if node.kind in ("sum", "prod"):
-            limits = [key_of(y) for x in node.children[1:3] for y in symbols_in(x)]
-            summed = [key_of(node[0])] if node[0].value not in indices else []
-            for key in (*limits, *summed):
-                if (
-                    domains.get(key) not in (Domain.BINARY, Domain.INDEX)
-                    and key[0] not in declarations
-                ):
-                    domains[key] = Domain.COUNT
-    for declaration in (x for x in declarations.values() if not x.is_law):
-        domains = dict(positive_in(declaration.body, declaration.names, kinds)) | domains
-    for subject in subjects:  # x is a value of X
-        value = subject.key[0].lower(), subject.key[1]
-        if len(value[0]) == 1 and value[0] not in declarations and subject.key in domains:
-            domains[value] = domains[subject.key]
+    declared = {x.key for x in subjects}
     targets = [y for x in nodes if is_density(x) for y in members(x[0])]
+    averaged = [y for x in nodes if x.kind == "moment" for y in x[0].children if y.kind == "symbol"]
+    indices = _indices(nodes)
+    size_keys = _size_keys(nodes, sizes, indices)
+    domains = solve_domains(formulas, facts, sizes.kinds, conventions)
+    domains = _with_counts(domains, nodes, indices, declarations)
+    for declaration in (x for x in declarations.values() if not x.is_law):
+        domains = dict(positive_in(declaration.body, declaration.names, sizes.kinds)) | domains
+    for name, count in declared & domains.keys():  # x is a value of X
+        if len(name) == 1 and name.lower() not in declarations:
+            domains[name.lower(), count] = domains[name, count]
     for node in (x for x in nodes if x.kind == "sum" and not x[2] and x[0] in targets):
         if not declarations and node[0].value not in indices:
             sizes.ranges[node[0].value] = Node("number", "3")  # any finite set of outcomes will do
             domains[key_of(node[0])] = Domain.INDEX
     return Symbols(
-        kinds,
-        sizes,
-        domains,
-        frozenset(key_of(x) for x in symbols) | {(x.value, 1) for x in nodes if x.kind == "array"},
-        frozenset(x.key for x in subjects),
-        _squared(
-            nodes,
-            formulas,
-            {x.key for x in subjects if x.squared},
-            {x.key for x in subjects},
-            domains,
+        kinds=dict(sizes.kinds),
+        sizes=sizes,
+        domains=domains,
+        keys=frozenset(key_of(x) for x in nodes if x.kind in ("symbol", "array")),
+        declared=frozenset(declared),
+        squared=_squared(
+            nodes, formulas, {x.key for x in subjects if x.squared}, declared, domains
         ),
-        frozenset(key for key in size_keys if key[0] not in declarations),
-        frozenset(indices - {key[0] for key in size_keys}),
-        frozenset(x.symbol.value for y in targets if (x := subject_of(y)))
-        | frozenset(declarations),
-        frozenset(
-            y.value
-            for x in nodes
-            if x.kind == "moment"
-            for y in x[0].children
-            if y.kind == "symbol"
-        )
-        | frozenset(declarations),
+        size_keys=frozenset(key for key in size_keys if key[0] not in declarations),
+        indices=frozenset(indices - {name for name, _ in size_keys}),
+        random=frozenset({x.symbol.value for x in map(subject_of, targets) if x} | {*declarations}),
+        averaged=frozenset({x.value for x in averaged} | {*declarations}),
     )
+
+
+def _indices(nodes: list[Node]) -> set[str]:
+    subscripts = (index for x in nodes if x.kind == "symbol" for index in x.children)
+    letters = {x.value for index in subscripts for x in symbols_in(index) if not x.children}
+    return letters | {y.value for x in nodes if x.kind == "element" for y in x.children[1:]}
+
+
+def _size_keys(nodes: list[Node], sizes: Sizes, indices: set[str]) -> set[Key]:
+    dimensions = [x for key in sizes.kinds for x in sizes.shape(key)]
+    dimensions += [x for plates in sizes.plates.values() for x in plates]
+    dimensions += [size for letter, size in sizes.ranges.items() if letter in indices]
+    dimensions += [y for x in nodes if x.kind in ("identity", "filled") for y in x.children]
+    symbols = [y for x in dimensions for y in symbols_in(sizes.find(x))]
+    return {*map(key_of, symbols)} - {key_of(index) for x in symbols for index in x.children}
+
+
+def _with_counts(
+    domains: dict[Key, Domain], nodes: list[Node], indices: set[str], declared: Collection[str]
+) -> dict[Key, Domain]:
+    """The limits of a sum are whole numbers, and so is what it runs over."""
+    counts = []
+    for node in (x for x in nodes if x.kind in ("sum", "prod")):
+        counts += [key_of(y) for x in node.children[1:3] for y in symbols_in(x)]
+        counts += [key_of(node[0])] if node[0].value not in indices else []
+    finer = {key for key, domain in domains.items() if domain in (Domain.BINARY, Domain.INDEX)}
+    return domains | {x: Domain.COUNT for x in counts if x not in finer and x[0] not in declared}
 
 
 def _squared(

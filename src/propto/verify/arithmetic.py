@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -46,6 +47,14 @@ def _float_inverse(matrix: Array) -> Array:
     return np.where((condition < limits.SINGULAR)[..., None, None], inverse, np.nan)
 
 
+def _log_gamma(x: Array) -> Array:
+    """By the standard library, since importing scipy.special takes longer than most pages."""
+    infinite = ((x <= 0) & (x == np.floor(x))) | (x > 1e300)
+    finite = np.where(infinite, 1, x)
+    logs = np.fromiter(map(math.lgamma, finite.ravel().tolist()), float, finite.size)
+    return np.where(infinite, np.inf, logs.reshape(finite.shape))
+
+
 _NUMPY_FUNCTIONS: Mapping[str, Callable[..., Array]] = {
     **{
         name: getattr(np, name)
@@ -54,6 +63,8 @@ _NUMPY_FUNCTIONS: Mapping[str, Callable[..., Array]] = {
             *("sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"),
         )
     },
+    "log_gamma": _log_gamma,
+    "gamma_sign": lambda x: np.where((x > 0) | (np.floor(x) % 2 == 0), 1.0, -1.0),
     "max": np.maximum,
     "min": np.minimum,
 }
@@ -66,8 +77,6 @@ def _float_function(name: str) -> Callable[..., Array]:
     from scipy import special
 
     functions: dict[str, Callable[..., Array]] = {
-        "log_gamma": special.gammaln,
-        "gamma_sign": special.gammasgn,
         "digamma": special.digamma,
         "trigamma": lambda x: special.polygamma(1, x),
         "erf": special.erf,
