@@ -86,7 +86,7 @@ def books(pages, lines):
 
 def commands(folder, options):
     baseline = python("-c", "import sympy, scipy.stats").cpu
-    print(f"{'import sympy, scipy.stats':52}{baseline:7.2f} s")
+    print(f"{'import sympy, scipy.stats':56}{baseline:7.2f} s")
     runs = [
         ["--version"],
         ["--help"],
@@ -105,14 +105,14 @@ def commands(folder, options):
     for arguments in runs:
         cost = propto(*arguments, repeats=1 if "init" in arguments else REPEATS)
         name = " ".join("." if x == ROOT else getattr(x, "name", x) for x in arguments)
-        print(f"{name:52}{cost.cpu:7.2f} s {cost.cpu / baseline:6.2f}× {cost.megabytes:5.0f} MB")
+        print(f"{name:56}{cost.cpu:7.2f} s {cost.cpu / baseline:6.2f}× {cost.megabytes:5.0f} MB")
 
 
 def library(folder, options):
     from benchmarks.entry_points import CALLS
 
     for name, call in CALLS.items():
-        print(f"{name:52}{1000 * min(seconds(call) for _ in range(REPEATS)):7.1f} ms")
+        print(f"{name:56}{1000 * min(seconds(call) for _ in range(REPEATS)):7.1f} ms")
 
 
 def by_propto(left, right):
@@ -143,7 +143,7 @@ def steps(folder, options):
             right = sum(judge(*pair) is truth for pair in pairs)
             each = 1000 * (time.process_time() - start) / len(pairs)
             totals[name] = totals.get(name, 0) + each
-            print(f"{f'{name}, {truth} steps':52}{each:7.1f} ms, {right} of {len(pairs)} right")
+            print(f"{f'{name}, {truth} steps':56}{each:7.1f} ms, {right} of {len(pairs)} right")
     print(f"math-verify takes {totals['math-verify'] / totals['propto']:.1f}× as long")
 
 
@@ -153,7 +153,7 @@ def scaling(folder, options):
         (folder / "book.md").write_text(text * times, "utf-8")
         costs.append(cost := propto("check", folder / "book.md", repeats=1))
         name = f"a book of {times * len(text.splitlines()):,} lines"
-        print(f"{name:52}{cost.cpu:7.2f} s {cost.megabytes:5.0f} MB")
+        print(f"{name:56}{cost.cpu:7.2f} s {cost.megabytes:5.0f} MB")
     print(f"ten times the text costs {costs[1].cpu / costs[0].cpu:.1f}×")
 
 
@@ -166,7 +166,8 @@ def cores(folder, options):
 
 def main():
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    studies = {study.__name__: study for study in (commands, library, steps, scaling, cores)}
+    # A child's peak memory counts its parent's, so the studies that import anything come last.
+    studies = {study.__name__: study for study in (commands, scaling, cores, library, steps)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("studies", nargs="*", help=f"any of {', '.join(studies)}")
     parser.add_argument("--notes", nargs="+", type=Path, default=[], help="more files to check")
@@ -174,7 +175,7 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.studies) - set(studies):
         parser.error(f"there is no study {unknown.pop()}")
-    for name in options.studies or studies:
+    for name in (name for name in studies if name in (options.studies or studies)):
         print(f"\n{name}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
             studies[name](Path(folder), options)
