@@ -64,3 +64,12 @@ def test_a_repair_applied_to_the_source_mends_its_line(text, verdicts, repairs):
     for span, replacement in sorted(step.repair.edits, reverse=True):
         text = text[: span.start] + replacement + text[span.end :]
     assert not verdicts_of(text).get(step.line, set()) & {"wrong", "ill-formed"}
+
+
+@pytest.mark.parametrize(
+    "page", sorted(Path(__file__).parents[2].glob("generated/*.md")), ids=lambda x: x.stem
+)
+def test_every_step_of_the_course_is_confirmed(page):
+    verdicts = {step.verdict for step in propto.check_file(page).steps}
+    assert "holds" in verdicts
+    assert verdicts <= {"holds", "holds-if", "given"}

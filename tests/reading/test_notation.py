@@ -1,5 +1,9 @@
+import re
+from pathlib import Path
+
 import pytest
 
+import propto
 from propto.expr.build import matrix, size, vector
 from propto.expr.nodes import Domain, Symbol
 from propto.notes.syntax import NotationError
@@ -69,3 +73,13 @@ def test_two_ways_to_write_one_value(written, plain):
 def test_what_cannot_be_read_says_why(latex, cause):
     with pytest.raises(NotationError, match=cause):
         read(latex)
+
+
+PAGE = (Path(__file__).parents[2] / "docs" / "notation.md").read_text("utf-8")
+FORMULAS = PAGE.partition("## Formulas")[2].partition("## Chains")[0]
+
+
+@pytest.mark.parametrize("step", re.findall(r"^\| [^|]+ \| `(.*)` \|$", FORMULAS, re.M))
+def test_each_example_in_the_manual_holds(step):
+    (judged,) = propto.check_text(f"$${step}$$").steps
+    assert judged.verdict == "holds"

@@ -148,8 +148,8 @@ def _unread_notation(
     forms: Forms, lines: tuple[Line, Line], pair: Pair, symbols: set[Symbol]
 ) -> str | None:
     integrals = (x for y in lines for x in y.tree.walk() if x.kind == "integral")
-    unlimited = {x[0].value for x in integrals if not (x[1] or x.value)}
-    if unlimited & {x.name for x in symbols} and not is_anchored(forms, pair):
+    unlimited = {x[0].value.lower() for x in integrals if not (x[1] or x.value)}
+    if unlimited & {x.name.lower() for x in symbols} and not is_anchored(forms, pair):
         return "an indefinite integral is not checked"
     scalars = {x.name for x in symbols if x.domain is not Domain.SIZE}
     products = (x.children for y in lines for x in y.tree.walk() if x.kind == "mul")

@@ -71,7 +71,9 @@ class Evidence:
             left, right = doubts.symbols_of(pair)
             if (left != right and left | right) or self.is_solving:
                 short = min(_size(line), _size(other)) < _LONG_LINE
-                return Doubt(doubts.NO_IDENTITY, firm=self.is_solving and short)
+                return Doubt(
+                    doubts.NO_IDENTITY, found.hint if found else None, self.is_solving and short
+                )
         if self.findings.constrained & names_in(line.tree, other.tree) and not anchored:
             return Doubt("it may rest on a constraint that the notes impose")
         if self.findings.cites(line.side) and not anchored:

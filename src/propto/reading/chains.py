@@ -10,10 +10,11 @@ from typing import TypeAlias
 
 from propto.families.table import FAMILIES, JOINT_FAMILIES, families_spelt
 from propto.notes import rows
-from propto.notes.document import Document, Formula, Heading, Hint, Prose, Span
+from propto.notes.document import Document, Formula, Heading, Hint, Part, Prose, Span
 from propto.notes.layout import Lexeme, latex_of, lexemes
 from propto.notes.parser import parse
 from propto.notes.syntax import NONE, Node, NotationError
+from propto.notes.tokens import tokenize
 from propto.notes.vocabulary import ABBREVIATIONS, OPERATORS
 from propto.reading.sentences import worded_laws
 
@@ -173,7 +174,7 @@ def _glue_law_names(items: Sequence[Lexeme]) -> Iterator[Lexeme]:
 def _displays(document: Document) -> Iterator[_Part]:
     """The parts, with a display that opens with + or × joined to the one just before it."""
     held: tuple[Formula, list[Lexeme]] | None = None
-    for part in document.parts:
+    for part in (y for x in document.parts for y in _spelt_out(x, document.text)):
         if isinstance(part, Prose) and held and not part.text.strip():
             continue
         if not isinstance(part, Formula):
@@ -193,6 +194,20 @@ def _displays(document: Document) -> Iterator[_Part]:
         yield from [held] if held else []
         held = (part, items)
     yield from [held] if held else []
+
+
+def _spelt_out(part: Part, source: str) -> Iterator[Part]:
+    """A hint, other than `ignore`, is a sentence that only propto reads."""
+    if not isinstance(part, Hint) or part.text.lower().startswith("ignore"):
+        yield part
+        return
+    for number, piece in enumerate(f" {part.text}. ".split("$")):
+        start = max(source.find(piece, *part.span), part.span.start)
+        if number % 2:
+            tokens = (x._replace(start=x.start + start, end=x.end + start) for x in tokenize(piece))
+            yield Formula(tuple(tokens), Span(start, start + len(piece)), display=False)
+        else:
+            yield Prose(piece, part.span)
 
 
 def _runs_on(before: list[Lexeme], items: list[Lexeme]) -> bool:
@@ -226,8 +241,7 @@ def read_chains(document: Document) -> Notes:
             notes.sections.append(length)
             piece = f"\n\n{part.text}\n\n"
         elif isinstance(part, Hint):
-            ignored = part.text.strip().lower().startswith("ignore")
-            silence, piece = silence or ignored, "" if ignored else f" {part.text}. "
+            silence, piece = True, ""
         elif isinstance(part, Prose):
             piece = part.text
         else:
