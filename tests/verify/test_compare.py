@@ -102,3 +102,9 @@ def test_divergent_is_undecided(divergent):
 
 def test_work_is_bounded():
     assert "too many terms" in equal(e.Sum(k, k, e.ONE, e.as_expr(10**12)), a).reason
+
+
+def test_a_variable_that_cannot_vary_shows_no_proportionality():
+    k = Symbol("k", Domain.COUNT)
+    pinned = [Bound(k, lower=e.ONE, upper=e.ONE)]
+    assert proportional(2**k, 3**k, [k], pinned).holds is None

@@ -10,12 +10,14 @@ from propto.expr.traverse import walk
 from propto.notes.syntax import Node, NotationError
 from propto.reading import densities
 from propto.reading.context import Env
+from propto.reading.likelihoods import LIKELIHOODS
 from propto.reading.lowering import Lowering
 from propto.reading.terms import (
     DATA_WORDS,
     Subject,
     factors_of,
     is_density,
+    is_observable,
     members,
     subject_of,
     without_log,
@@ -31,6 +33,10 @@ def varied_by(head: Node, lowering: Lowering) -> list[tuple[Expr, ...]]:
     for term in (x for x in factors_of(without_log(head)) if x.kind == "apply"):
         targets += _arguments(lowering, term[0])
         given += _arguments(lowering, term[1])
+    if without_log(head).value in LIKELIHOODS and all(
+        is_observable(_base(x).name) for x in targets
+    ):
+        targets = [x for x in given if not is_observable(_base(x).name)] or targets  # ℓ(y | θ)
     if not targets:
         unknowns: list[Expr] = [
             x.symbol for x in built.model.variables if x.symbol not in built.leaves

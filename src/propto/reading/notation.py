@@ -198,6 +198,8 @@ class Notation:
                     "scripts", "", pieces[0], pieces[1].become("script", "", pieces[1][0]), NONE
                 )
             ]
+        if len(pieces) == 1 and self.is_labelled_index(pieces[0]):
+            pieces = [pieces[0][0], pieces[0][1][0]]
         indexing = [self.indexes(base, piece) for piece in pieces]
         letters = sum(x.kind == "name" and x.value.islower() and len(x.value) == 1 for x in pieces)
         if not any(indexing) or letters > sum(indexing) + (tree.kind == "list"):
@@ -213,6 +215,12 @@ class Notation:
         if any(piece.kind in ("neg", "group", "list") for piece in chosen):
             return lower.value, []  # y_{-i} and y_{(i)} are no members of y
         return label, [self.read(piece) for piece in chosen]
+
+    def is_labelled_index(self, piece: Node) -> bool:
+        """As in y_{A_i}, the i-th member of sample A."""
+        if piece.kind != "scripts" or piece[2] or not piece[1] or not piece[1][0]:
+            return False
+        return piece[0].value in ("A", "B") and piece[0].value not in self.lexicon.defined
 
     def indexes(self, base: str, piece: Node) -> bool:
         return any(x.kind == "name" and self.lexicon.is_index(base, x.value) for x in piece.walk())

@@ -145,7 +145,7 @@ class Trial:
             if self.varying is not None:
                 first = self._first_of_group(np.isfinite(ratio), world)
                 ratio, signs = ratio - ratio[first], signs * signs[first]
-                defined &= (first != np.arange(world.points)) | (zero != other_zero)
+                defined &= self._has_moved(first, world) | (zero != other_zero)
             # A log of 1e6 carries a rounding error of 1e-10 before anything is compared.
             gaps = np.where(signs > 0, abs(ratio) / (1 + 1e-3 * abs(log)), np.inf)
             gaps = np.where(zero | other_zero, np.where(zero == other_zero, 0, np.inf), gaps)
@@ -164,6 +164,12 @@ class Trial:
         except TooCostly:
             self.too_costly.update([side] * (world is self._worlds.get(0)))
             raise
+
+    def _has_moved(self, first: Array, world: World) -> Array:
+        """Tight bounds can pin a count to one value, at which any two sides are in proportion."""
+        drawn = [world.drawn[x] for x in self.varying or () if np.ndim(world.drawn.get(x))]
+        moved = [(x != x[first]).reshape(world.points, -1).any(1) for x in drawn]
+        return np.any(moved, 0) if moved else first != np.arange(world.points)
 
     @staticmethod
     def _first_of_group(usable: Array, world: World) -> Array:
