@@ -73,3 +73,10 @@ def test_every_step_of_the_course_is_confirmed(page):
     verdicts = {step.verdict for step in propto.check_file(page).steps}
     assert "holds" in verdicts
     assert verdicts <= {"holds", "holds-if", "given"}
+
+
+def test_chapters_that_reuse_letters_raise_no_alarm():
+    pages = ("priors_conjugate", "semiconjugate", "site_abundance", "conjugate_regression")
+    folder = Path(__file__).parents[2] / "generated"
+    book = "\n".join((folder / f"{page}.md").read_text("utf-8") for page in pages)
+    assert propto.check_text(book).findings == ()

@@ -328,10 +328,11 @@ class Comparer:
         scope, lowering = self.forms.scope, self.forms.lowering(pair.mode)
         one_sided = pair.left.free_symbols ^ pair.right.free_symbols
         both = pair.left.free_symbols & pair.right.free_symbols
+        names = {x.name.removesuffix("^2") for x in one_sided | both}
         values = {}
         sizes = {key: x for key, x in scope.definitions.items() if key in scope.symbols.size_keys}
         for key, known in (scope.settings | sizes).items():
-            if key[1]:
+            if key[1] or key[0] not in names:
                 continue
             setting, symbol = scope.in_force(known, self.forms.chain.position), scope.symbols[key]
             numeric = not setting.uses

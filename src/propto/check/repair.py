@@ -95,7 +95,8 @@ class Mender:
         """The same, where the slip is in a definition that the line uses."""
         forms = self.comparer.forms
         used = dict.fromkeys(x.definition for x in forms.origins(pair.left) if x.definition)
-        for definition in list(used)[:6]:
+        epoch = forms.scope.reading.ledger.epoch
+        for definition in [x for x in used if epoch(x.chain.position) >= forms.scope.epoch][:6]:
             side = definition.sides[0]
             if side is None or not side.tree:
                 continue

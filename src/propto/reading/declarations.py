@@ -211,6 +211,10 @@ class Ledger:
     """Further labelled laws of one symbol, as in `P: X ~ …, Q: X ~ …`."""
     given: dict[Chain, int] = field(default_factory=dict)
     """The side of each chain that declares."""
+    likelihoods: list[Chain] = field(default_factory=list)
+    """Each statement of the data's law, even if it only repeats the last."""
+    repeated: dict[Declaration, list[int]] = field(default_factory=dict)
+    """The sections in which a declaration is stated again word for word."""
     starts: list[int] = field(default_factory=lambda: [0])
     _current: dict[str, Declaration] = field(default_factory=dict)
     _block: int | None = None
@@ -248,7 +252,11 @@ class Ledger:
     def _declare(self, new: Declaration) -> None:
         chain = new.chain
         olds = [self._current[name] for name in new.names if name in self._current]
+        if new.is_law and chain.role == "" and new.names[0] in _DATA:
+            self.likelihoods.append(chain)
         if olds and all(old.body == new.body for old in olds):
+            for old in olds:
+                self.repeated.setdefault(old, []).append(chain.section)
             return
         if chain.role == "premise" and olds:
             self.local.setdefault(chain.formula, []).append(new)
@@ -310,6 +318,9 @@ class Ledger:
             name = queue.pop()
             near = [x for x in self.definitions.get(name, ()) if x.chain.position <= horizon]
             near = [x for x in near if not x.setting and name not in self._current]
+            near = [
+                x for x in near if x.chain.section >= self._fresh_start or name.startswith("\\hat")
+            ]
             for new in {key[0] for x in near[-2:] for key in x.uses} - found:
                 found.add(new)
                 queue.append(new)
@@ -330,6 +341,8 @@ class Ledger:
         position = new.chain.position
         mentioned = self.expanded(names_in(*new.given, new.body), position) - set(new.names)
         mentioned |= {stem(name) for name in mentioned if name.startswith("\\bar")}
+        if self._is_listed(new):
+            return False
         if self._is_conclusion(new) or self._is_given_data(new, mentioned):
             return True
         olds = [self._current.get(name) or self._as_value(name, new) for name in new.names]
@@ -341,12 +354,38 @@ class Ledger:
             return self._restates_a_transform(new) or any(
                 self._is_function_of_others(name, position) for name in new.names
             )
+        stale = all(old.chain.section < self._fresh_start for old in olds if old)
+        if stale and not (new.normalised or new.given):
+            return False
         if not all(olds):
             return not new.is_law
         siblings = {name for old in olds if old for name in old.names}
         if siblings & names_in(*new.given) and not self._strangers(mentioned):
             return True
         return self._follows_from([old for old in olds if old], new, mentioned)
+
+    @property
+    def _fresh_start(self) -> int:
+        return self.likelihoods[-1].section if len(self.likelihoods) > 1 else 0
+
+    def _is_listed(self, new: Declaration) -> bool:
+        """Whether it is a further row of a display that states a model."""
+        chain = new.chain
+        above = (
+            x for x in self.chains[max(chain.position - 3, 0) : chain.position] if x in self.given
+        )
+        listed = any(x.formula == chain.formula and x.role != "premise" for x in above)
+        below = self.chains[chain.position + 1 : chain.position + 4]
+        priors = (
+            law_subject(x, 1)[0]
+            for x in below
+            if x.formula == chain.formula and x.relations == ["\\sim"]
+        )
+        listed |= is_observable(new.names[0]) and bool(
+            names_in(*priors) & names_in(new.body) - {*new.names}
+        )
+        on_data = names_in(*new.given) & set(_DATA) or any(x.has("everything") for x in new.given)
+        return listed and chain.display and new.is_law and not on_data and not chain.role
 
     def _is_conclusion(self, new: Declaration) -> bool:
         if not new.is_law:

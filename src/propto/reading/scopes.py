@@ -119,6 +119,13 @@ class Scope:
         start = max(sections[section], self.chains[0].offset - _MEMORY)
         return start, min(sections[section + 1], self.chains[-1].offset + _MEMORY)
 
+    @cached_property
+    def _fresh_start(self) -> int:
+        """The section that last states the data's law. Letters may mean other things before it."""
+        stated = self.reading.ledger.likelihoods
+        place = bisect_right(stated, self.chains[0].section, key=lambda chain: chain.section)
+        return stated[place - 1].section if place > 1 else 0
+
     def _visible(self, definition: Definition) -> bool:
         first, last, at = self.chains[0], self.chains[-1], definition.chain
         if at.position > last.position:
@@ -141,6 +148,7 @@ class Scope:
             bisect_left(positions, end - 4 * MOST_CHAINS) : bisect_left(positions, end)
         ]
         latest = {name: x for x in (*window, *self.hypotheses) for name in x.names}
+        latest = self._without_stale(latest)
         own = {
             name: x for name, x in latest.items() if x.chain.position >= ledger.starts[self.epoch]
         }
@@ -173,6 +181,32 @@ class Scope:
         lifted = (self._for_a_sample(declarations[name]) for name in order)
         named = zip(order, lifted, strict=True)
         return {x.names[0] if x.origin else name: x for name, x in named}, definitions
+
+    def _without_stale(self, latest: dict[str, Declaration]) -> dict[str, Declaration]:
+        """Of the laws from before the fresh start, only the priors that later ones need."""
+        section, repeated = self.chains[0].section, self.reading.ledger.repeated
+        stated = {
+            name: max([x.chain.section, *(y for y in repeated.get(x, ()) if y <= section)])
+            for name, x in latest.items()
+        }
+        sections, end = self.reading.notes.sections, self._offsets[1]
+        sized = {
+            name: x.offset
+            for x in self._facts_between(end - _MEMORY, end)
+            for name in names_in(x.rows, x.cols)
+        }  # a letter that has since become a size is no longer the variable
+        usable = {
+            x for x in latest if stated[x] >= section or sized.get(x, 0) <= sections[stated[x] + 1]
+        }
+        kept = [name for name in latest if name in usable and stated[name] >= self._fresh_start]
+        for name in kept:
+            kept += sorted(names_in(latest[name].body) & usable - {*kept})
+        return {name: x for name, x in latest.items() if name in kept}
+
+    def _facts_between(self, start: int, end: int) -> list[Fact]:
+        facts = self.reading.facts
+        first, last = (bisect_left(facts, x, key=lambda fact: fact.offset) for x in (start, end))
+        return facts[first:last]
 
     def _for_a_sample(self, declaration: Declaration) -> Declaration:
         """The law of one x is that of each x_i, where the notes go on to a sample."""
@@ -222,7 +256,9 @@ class Scope:
             accepted = self._accepted(definition, definitions)
             if accepted:
                 definitions.setdefault(accepted.key, []).append(accepted)
-            elif definition.head.kind == "symbol" and not definition.optional:
+            elif definition.chain.section < self._fresh_start or definition.optional:
+                continue
+            elif definition.head.kind == "symbol":
                 settings.setdefault(definition.key, []).append(definition)
         return definitions, settings
 
@@ -240,6 +276,10 @@ class Scope:
             return None
         name = new.key[0]
         declared = names_in(*(x.body for x in self.declarations.values()))
+        laws = (x for x in self.declarations.values() if name in names_in(x.body))
+        restated = any(x.chain.section >= self._fresh_start for x in laws)
+        if restated and new.chain.section < self._fresh_start and not name.startswith("\\hat"):
+            return None
         if name in self.declarations:
             others = [
                 key for key in new.uses if key[0] not in self.declarations and key not in known
@@ -301,6 +341,8 @@ class Scope:
         after = next((x for x in known if x.chain.position > position), None)
         if not before:
             return known[0]
+        if after and before[-1].chain.section < self._fresh_start <= after.chain.section:
+            return after
         if after and after.chain.position - position <= 5:
             epoch = self.reading.ledger.epoch
             stale = epoch(before[-1].chain.position) != epoch(position)
@@ -343,11 +385,10 @@ class Scope:
     @cached_property
     def facts(self) -> list[Fact]:
         start, end = self._offsets
-        facts = self.reading.facts
-        first = bisect_left(facts, start - _MEMORY, key=lambda fact: fact.offset)
-        last = bisect_left(facts, end, key=lambda fact: fact.offset)
         wanted = names_in(*self.formulas)
-        near = [x for x in facts[first:last] if x.symbol.value in wanted]
+        near = [x for x in self._facts_between(start - _MEMORY, end) if x.symbol.value in wanted]
+        fresh = self.reading.notes.sections[self._fresh_start]
+        near = [x for x in near if x.offset >= fresh or x.symbol.value == "X"]
         near.sort(key=lambda x: (x.offset < start, abs(x.offset - self.chains[0].offset)))
         inherited = names_in(*(x.body for x in self.declarations.values()))
         indexed = {key for x in self.formulas for key in keys_in(x)}

@@ -167,7 +167,9 @@ class Trial:
 
     def _has_moved(self, first: Array, world: World) -> Array:
         """Tight bounds can pin a count to one value, at which any two sides are in proportion."""
-        drawn = [world.drawn[x] for x in self.varying or () if np.ndim(world.drawn.get(x))]
+        drawn = [
+            x for symbol, x in world.drawn.items() if symbol in (self.varying or ()) and x.ndim
+        ]
         moved = [(x != x[first]).reshape(world.points, -1).any(1) for x in drawn]
         return np.any(moved, 0) if moved else first != np.arange(world.points)
 
