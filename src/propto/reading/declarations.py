@@ -252,7 +252,7 @@ class Ledger:
     def _declare(self, new: Declaration) -> None:
         chain = new.chain
         olds = [self._current[name] for name in new.names if name in self._current]
-        if new.is_law and chain.role == "" and new.names[0] in _DATA:
+        if new.is_law and not chain.role and (new.names[0] in _DATA or self._opens_model(new)):
             self.likelihoods.append(chain)
         if olds and all(old.body == new.body for old in olds):
             for old in olds:
@@ -368,6 +368,16 @@ class Ledger:
     def _fresh_start(self) -> int:
         return self.likelihoods[-1].section if len(self.likelihoods) > 1 else 0
 
+    def _opens_model(self, new: Declaration) -> bool:
+        """Whether it is the data's law, in a display that goes on to the priors."""
+        chain = new.chain
+        rows = self.chains[max(chain.position - 1, 0) : chain.position + 4]
+        laws = [x for x in rows if x.formula == chain.formula and x.relations == ["\\sim"]]
+        priors = names_in(*(law_subject(x, 1)[0] for x in laws[1:]))
+        needed = names_in(*(x.body for x in self._current.values() if x.names != new.names))
+        first = laws[:1] == [chain] and is_observable(new.names[0]) and new.names[0] not in needed
+        return first and bool(priors & names_in(new.body) - {*new.names})
+
     def _is_listed(self, new: Declaration) -> bool:
         """Whether it is a further row of a display that states a model."""
         chain = new.chain
@@ -375,15 +385,7 @@ class Ledger:
             x for x in self.chains[max(chain.position - 3, 0) : chain.position] if x in self.given
         )
         listed = any(x.formula == chain.formula and x.role != "premise" for x in above)
-        below = self.chains[chain.position + 1 : chain.position + 4]
-        priors = (
-            law_subject(x, 1)[0]
-            for x in below
-            if x.formula == chain.formula and x.relations == ["\\sim"]
-        )
-        listed |= is_observable(new.names[0]) and bool(
-            names_in(*priors) & names_in(new.body) - {*new.names}
-        )
+        listed |= self._opens_model(new)
         on_data = names_in(*new.given) & set(_DATA) or any(x.has("everything") for x in new.given)
         return listed and chain.display and new.is_law and not on_data and not chain.role
 
