@@ -181,16 +181,15 @@ def _against_model(
         for x in relevant - left
         if x.domain not in (Domain.SIZE, Domain.INDEX) and "'" not in x.name
     }
-    data = set(scope_model(forms.lowering(pair.mode)).leaves)
+    built = scope_model(forms.lowering(pair.mode))
+    data = set(built.leaves)
     if (missing & data and not left & data and len(left) < 3) or 2 * len(missing) > len(relevant):
         return Doubt(f"it may rest on a value of {_listed(missing)} that is given in words")
     declared = max((x.chain.position for x in forms.scope.declarations.values()), default=0)
     between = forms.scope.reading.chains[declared].offset, forms.chain.offset
     prose = forms.scope.reading.notes.prose[slice(*between)]
-    built = scope_model(forms.lowering(pair.mode))
-    constants = [
-        x.parents - {y.symbol for y in built.model.variables} for x in built.model.variables
-    ]
+    random = {x.symbol for x in built.model.variables}
+    constants = [x.parents - random for x in built.model.variables]
     priorless = any(len(x) > 1 and x <= missing for x in constants)
     if priorless or (missing and _SPECIAL_CASE.search(prose)):
         return Doubt(f"it leaves out {_listed(missing)}, and may be about another model")

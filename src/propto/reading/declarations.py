@@ -338,11 +338,11 @@ class Ledger:
         return found - set(names)
 
     def _is_claim(self, new: Declaration) -> bool:
+        if self._is_listed(new):
+            return False
         position = new.chain.position
         mentioned = self.expanded(names_in(*new.given, new.body), position) - set(new.names)
         mentioned |= {stem(name) for name in mentioned if name.startswith("\\bar")}
-        if self._is_listed(new):
-            return False
         if self._is_conclusion(new) or self._is_given_data(new, mentioned):
             return True
         olds = [self._current.get(name) or self._as_value(name, new) for name in new.names]
