@@ -7,11 +7,10 @@ and judged. A vector is a p × 1 matrix, anything 1 × 1 is a scalar, and indice
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
@@ -79,6 +78,7 @@ class _Interned(type):
 
 
 _NODES: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
+_NO_SYMBOLS: frozenset[Symbol] = frozenset()
 
 
 class Expr(metaclass=_Interned):
@@ -88,59 +88,48 @@ class Expr(metaclass=_Interned):
     """
 
     __match_args__: tuple[str, ...] = ()
-    _shape: Shape
     fields: tuple[Any, ...]
     """The constructor's arguments."""
+    children: tuple[Expr, ...]
+    """The sub-expressions, in the order of the fields. A symbol has none."""
+    shape: Shape
+    is_scalar: bool
+    free_symbols: frozenset[Symbol]
+    """The unbound symbols, those inside definitions included, but not the sizes in shapes."""
+    kinds: frozenset[type]
+    """The classes of all the nodes in it."""
+    node_count: int
+    """As if nothing were shared: the cost of printing it with its definitions filled in."""
 
     def __post_init__(self) -> None:
         state = self.__dict__
         state["fields"] = tuple(state.values())
+        children = state["children"] = self._find_children()
         shape = self._find_shape()
-        state["_shape"] = SCALAR if shape is not SCALAR and shape == SCALAR else shape
+        scalar = state["is_scalar"] = shape is SCALAR or shape == SCALAR
+        state["shape"] = SCALAR if scalar else shape
+        kinds, symbols, count = frozenset((type(self),)), _NO_SYMBOLS, 1
+        for child in children:
+            kinds |= child.kinds
+            symbols |= child.free_symbols
+            count += child.node_count
+        state["kinds"], state["node_count"] = kinds, count
+        state["free_symbols"] = self._find_free(symbols)
+
+    def _find_children(self) -> tuple[Expr, ...]:
+        found: tuple[Expr, ...] = ()
+        for field in self.fields:
+            if type(field) is tuple:
+                found += field
+            elif isinstance(field, Expr):
+                found += (field,)
+        return found
 
     def _find_shape(self) -> Shape:
         return SCALAR
 
-    @property
-    def shape(self) -> Shape:
-        return self._shape
-
-    @property
-    def is_scalar(self) -> bool:
-        return self._shape is SCALAR
-
-    @cached_property
-    def children(self) -> tuple[Expr, ...]:
-        """The sub-expressions, in the order of the fields. A symbol has none."""
-        if isinstance(self, Symbol):
-            return ()
-        found: list[Expr] = []
-        for field in self.fields:
-            if isinstance(field, Expr):
-                found.append(field)
-            elif isinstance(field, tuple):
-                found.extend(field)
-        return tuple(found)
-
-    @cached_property
-    def free_symbols(self) -> frozenset[Symbol]:
-        """The unbound symbols, those inside definitions included, but not the sizes in shapes."""
-        if isinstance(self, Symbol):
-            return frozenset((self,))
-        if isinstance(self, Binder):
-            inside, outside = self.scoped_children()
-            return (_union(inside) - {self.variable}) | _union(outside)
-        return _union(self.children)
-
-    @cached_property
-    def kinds(self) -> frozenset[type]:
-        """The classes of all the nodes in it."""
-        return frozenset((type(self),)).union(*(child.kinds for child in self.children))
-
-    @cached_property
-    def node_count(self) -> int:
-        """As if nothing were shared: the cost of printing it with its definitions filled in."""
-        return 1 + sum(child.node_count for child in self.children)
+    def _find_free(self, in_children: frozenset[Symbol]) -> frozenset[Symbol]:
+        return in_children
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self.fields
@@ -183,13 +172,12 @@ class Expr(metaclass=_Interned):
         return Transpose(self)
 
 
-def _union(nodes: Iterable[Expr]) -> frozenset[Symbol]:
-    return frozenset().union(*(node.free_symbols for node in nodes))
-
-
 def as_expr(value: Operand) -> Expr:
-    if isinstance(value, Expr):
-        return value
+    return value if isinstance(value, Expr) else _signed_number(value)
+
+
+@lru_cache(maxsize=256)
+def _signed_number(value: int | Fraction) -> Expr:
     number = Number(abs(Fraction(value)))
     return Neg(number) if value < 0 else number
 
@@ -204,14 +192,13 @@ class Number(Expr):
     def __post_init__(self) -> None:
         self.__dict__["fields"] = (self.value,)
 
-    @property
-    def _shape(self) -> Shape:  # type: ignore[override]  # SCALAR is itself made of numbers
-        return SCALAR
-
 
 ZERO = Number(Fraction(0))
 ONE = Number(Fraction(1))
 SCALAR = Shape(ONE, ONE)
+# All numbers share these. They are set here because a shape is itself made of numbers.
+Number.shape, Number.is_scalar, Number.children = SCALAR, True, ()
+Number.free_symbols, Number.kinds, Number.node_count = _NO_SYMBOLS, frozenset((Number,)), 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -240,6 +227,12 @@ class Symbol(Expr):
 
     def _find_shape(self) -> Shape:
         return self.event
+
+    def _find_children(self) -> tuple[Expr, ...]:
+        return ()
+
+    def _find_free(self, in_children: frozenset[Symbol]) -> frozenset[Symbol]:
+        return frozenset((self,))
 
     def __getitem__(self, indices: Operand | tuple[Operand, ...]) -> Expr:
         listed = indices if isinstance(indices, tuple) else (indices,)
@@ -302,7 +295,7 @@ class Add(Expr):
     def _find_shape(self) -> Shape:
         first = self.terms[0].shape
         for term in self.terms[1:]:
-            if not first.matches(term.shape):
+            if term.shape is not first and not first.matches(term.shape):
                 raise ShapeError(f"cannot add {first} and {term.shape}")
         return first
 
@@ -558,6 +551,10 @@ class Binder(Expr):
         """The children that see the bound variable, and those that do not."""
         return (self.body,), self.children[2:]
 
+    def _find_free(self, in_children: frozenset[Symbol]) -> frozenset[Symbol]:
+        outside = (x.free_symbols for x in self.scoped_children()[1])
+        return (in_children - {self.variable}).union(*outside)
+
     def _find_shape(self) -> Shape:
         return self.body.shape
 
@@ -664,6 +661,7 @@ def same_size(one: Expr, other: Expr) -> bool:
     return one is other or one == other or _generic_value(one) == _generic_value(other)
 
 
+@lru_cache(maxsize=256)
 def _generic_value(size: Expr) -> Fraction | int:
     match size:
         case Number(value):

@@ -5,31 +5,54 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
+from operator import attrgetter
+
+_CONTENT, _HASH, _KIND = map(attrgetter, ("_content", "_hash", "kind"))
 
 
 class NotationError(ValueError):
     """A formula that cannot be read; the message says what stands in the way."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(init=False, eq=False, slots=True)
 class Node:
-    """Two nodes are equal if they say the same thing, wherever they stand."""
+    """Two nodes are equal if they say the same thing, wherever they stand.
+
+    A node is never changed. It is not frozen only because that makes it thrice as slow to build.
+    """
 
     kind: str
-    value: str = ""
-    children: tuple[Node, ...] = ()
-    first: int = field(default=0, compare=False)
-    last: int = field(default=0, compare=False)
+    value: str
+    children: tuple[Node, ...]
+    first: int
+    last: int
     """The node's tokens are `first` up to, and not including, `last`."""
-    bold: bool = field(default=False, compare=False)
-    digest: int = field(init=False, repr=False)
-    _walked: tuple[Node, ...] = field(default=(), init=False, repr=False, compare=False)
+    bold: bool
+    _content: tuple[object, ...] = field(init=False)
+    _hash: int = field(init=False)
+    _walked: tuple[Node, ...] = field(init=False)
+    _kinds: frozenset[str] | None = field(init=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "digest", hash((self.kind, self.value, self.children)))
+    def __init__(
+        self,
+        kind: str,
+        value: str = "",
+        children: tuple[Node, ...] = (),
+        first: int = 0,
+        last: int = 0,
+        bold: bool = False,
+    ) -> None:
+        self.kind, self.value, self.children = kind, value, children
+        self.first, self.last, self.bold = first, last, bold
+        self._content = (kind, value, *map(_CONTENT, children))
+        self._hash = hash((kind, value, *map(_HASH, children)))
+        self._walked, self._kinds = (), None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self._content == other._content
 
     def __hash__(self) -> int:
-        return self.digest
+        return self._hash
 
     def __getitem__(self, position: int) -> Node:
         return self.children[position]
@@ -53,7 +76,9 @@ class Node:
         return chain((self,), self._walked)
 
     def has(self, *kinds: str) -> bool:
-        return any(node.kind in kinds for node in self.walk())
+        if self._kinds is None:
+            self._kinds = frozenset(map(_KIND, self.walk()))
+        return not self._kinds.isdisjoint(kinds)
 
     def become(self, kind: str, value: str = "", *children: Node) -> Node:
         """Another node for the same tokens."""

@@ -15,6 +15,7 @@ from propto.verify import limits
 
 Array: TypeAlias = Any
 """A NumPy array of float64 or of mpmath numbers."""
+_MANY = 20_000
 
 
 @dataclass(frozen=True)
@@ -28,27 +29,37 @@ class Arithmetic:
     cancelled: float
 
 
+def everywhere(values: Array) -> bool:
+    """Whether none is zero or false. On a few points this is far quicker than `all`."""
+    return bool(np.count_nonzero(values) == np.size(values))
+
+
 def _float_number(value: Fraction) -> Array:
     try:
-        return np.asarray(float(value))
+        return np.asarray(value.numerator / value.denominator)
     except OverflowError:
         raise limits.Undecided("a number is too large") from None
 
 
 def _float_inverse(matrix: Array) -> Array:
     """NaN for each member of the batch that is singular."""
-    eye = np.eye(matrix.shape[-1])
     try:
         inverse = np.linalg.inv(matrix)
     except np.linalg.LinAlgError:
+        eye = np.eye(matrix.shape[-1])
         usable = (np.abs(np.linalg.det(matrix)) > 0)[..., None, None]
         inverse = np.where(usable, np.linalg.inv(np.where(usable, matrix, eye)), np.nan)
-    condition = np.abs(matrix).max((-2, -1)) * np.abs(inverse).max((-2, -1))
+    sizes = abs(matrix), abs(inverse)
+    if sizes[0].max() * sizes[1].max() < limits.SINGULAR:
+        return inverse
+    condition = sizes[0].max((-2, -1)) * sizes[1].max((-2, -1))
     return np.where((condition < limits.SINGULAR)[..., None, None], inverse, np.nan)
 
 
 def _log_gamma(x: Array) -> Array:
-    """By the standard library, since importing scipy.special takes longer than most pages."""
+    """A few by the standard library, since importing scipy.special takes longer than most pages."""
+    if np.size(x) > _MANY:
+        return _float_function("gammaln")(x)
     infinite = ((x <= 0) & (x == np.floor(x))) | (x > 1e300)
     finite = np.where(infinite, 1, x)
     logs = np.fromiter(map(math.lgamma, finite.ravel().tolist()), float, finite.size)
@@ -77,6 +88,7 @@ def _float_function(name: str) -> Callable[..., Array]:
     from scipy import special
 
     functions: dict[str, Callable[..., Array]] = {
+        "gammaln": special.gammaln,
         "digamma": special.digamma,
         "trigamma": lambda x: special.polygamma(1, x),
         "erf": special.erf,

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import isnan, nan
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,9 @@ from propto.expr import nodes as n
 from propto.expr.nodes import Expr, Symbol
 from propto.expr.traverse import walk
 from propto.model.model import Bound
-from propto.verify import limits
+from propto.verify import gaps, limits
 from propto.verify.arithmetic import Array, precise
-from propto.verify.cost import least_work
+from propto.verify.cost import CALCULUS, least_work
 from propto.verify.evaluate import evaluate, evaluate_log, signed_log
 from propto.verify.limits import TooCostly, Undecided
 from propto.verify.world import SMALLEST, World, choose_sizes
@@ -101,17 +102,18 @@ class Trial:
         reason, witness = UNDEFINED, None
         for ladder in range(SMALLEST):
             try:
-                gaps = self._gaps(left, right, self.world(ladder))
-                if not (numerical or quick) and (gaps > differ).any() and witness is None:
-                    gaps = self._confirmed(left, right, ladder, gaps, differ)
+                found = self._gaps(left, right, self.world(ladder))
+                if not (numerical or quick or witness is not None):
+                    found = self._confirmed(left, right, ladder, found, differ)
             except Undecided as error:
                 reason = str(error)
                 if quick or ladder:
                     break
                 continue
-            agreeing += int((gaps <= agree).sum())
-            failing += int((gaps > differ).sum())
-            unclear += int(((gaps > agree) & (gaps <= differ)).sum())
+            for gap in found:
+                agreeing += gap <= agree
+                failing += gap > differ
+                unclear += agree < gap <= differ
             if failing and witness is None:
                 witness = ladder
             if quick and (failing or not agreeing or (numerical and agreeing > _FEWEST_POINTS)):
@@ -123,84 +125,50 @@ class Trial:
             return Comparison(True, agreeing=agreeing)
         return Comparison(None, "the numerical error is too large" if unclear else reason)
 
-    def _gaps(self, left: Expr, right: Expr, world: World) -> Array:
-        """The relative difference at each point; NaN where it is undefined."""
-        if any(
-            x in self.too_costly or least_work(x) * world.points > self.work for x in (left, right)
-        ):
-            raise TooCostly
+    def _gaps(self, left: Expr, right: Expr, world: World) -> gaps.Gaps:
+        for side in (left, right):
+            if side in self.too_costly or least_work(side) * world.points > self.work:
+                raise TooCostly
+        group = None if self.varying is None else world.variations
         with np.errstate(all="ignore"):
+            ours, theirs = self._computed(left, world), self._computed(right, world)
             if not left.is_scalar:
-                sides = (self._within_budget(evaluate, x, world) for x in (left, right))
-                return self._matrix_gaps(next(sides), next(sides), world)
-            rows = np.empty((5, world.points))
-            rows[0], rows[1] = ours = self._within_budget(_signed_log, left, world)
-            rows[2], rows[3] = theirs = self._within_budget(_signed_log, right, world)
-            rows[4] = ours[1] - theirs[1]
-            sign, log, other_sign, other_log, ratio = rows
-            zero, other_zero = log == -np.inf, other_log == -np.inf
-            defined = (log < limits.LARGEST_LOG) & (other_log < limits.LARGEST_LOG)
-            defined &= ~np.isnan(sign * other_sign) & (zero | (log > -limits.LARGEST_LOG))
-            signs = sign * other_sign
-            if self.varying is not None:
-                first = self._first_of_group(np.isfinite(ratio), world)
-                ratio, signs = ratio - ratio[first], signs * signs[first]
-                defined &= self._has_moved(first, world) | (zero != other_zero)
-            # A log of 1e6 carries a rounding error of 1e-10 before anything is compared.
-            gaps = np.where(signs > 0, abs(ratio) / (1 + 1e-3 * abs(log)), np.inf)
-            gaps = np.where(zero | other_zero, np.where(zero == other_zero, 0, np.inf), gaps)
-            if self.varying is not None:
-                # Where the right side is zero throughout, the points lie outside a support.
-                outside = other_zero.reshape(-1, world.variations).all(1)
-                defined &= ~(zero & other_zero) & ~np.repeat(outside, world.variations)
-            return np.where(defined, gaps, np.nan)
+                return gaps.of_matrices(ours, theirs, group)
+        if group is None:
+            return gaps.of_equality(ours, theirs)
+        moving = [x for name, x in world.drawn.items() if x.ndim and name in (self.varying or ())]
+        places = list(zip(*(x.tolist() for x in moving), strict=True)) or range(world.points)
+        return gaps.of_proportionality(ours, theirs, places, group)
 
-    def _within_budget(
-        self, compute: Callable[[Expr, World], Array], side: Expr, world: World
-    ) -> Array:
+    def _computed(self, side: Expr, world: World) -> Array:
+        """A scalar's signed logarithms, or a matrix's values, within the budget."""
         world.frame.work[0] = self.work
         try:
-            return compute(side, world)
+            if side.is_scalar:
+                return gaps.at_each_point(signed_log(side, world.frame), world.points)
+            return evaluate(side, world)
         except TooCostly:
             self.too_costly.update([side] * (world is self._worlds.get(0)))
             raise
 
-    def _has_moved(self, first: Array, world: World) -> Array:
-        """Tight bounds can pin a count to one value, at which any two sides are in proportion."""
-        drawn = [
-            x for symbol, x in world.drawn.items() if symbol in (self.varying or ()) and x.ndim
-        ]
-        moved = [(x != x[first]).reshape(world.points, -1).any(1) for x in drawn]
-        return np.any(moved, 0) if moved else first != np.arange(world.points)
-
-    @staticmethod
-    def _first_of_group(usable: Array, world: World) -> Array:
-        starts = np.arange(0, world.points, world.variations)
-        return np.repeat(starts + usable.reshape(-1, world.variations).argmax(1), world.variations)
-
-    def _matrix_gaps(self, left: Array, right: Array, world: World) -> Array:
-        left, right = left.astype(float), right.astype(float)
-        if self.varying is not None:
-            first = self._first_of_group(np.ones(world.points, bool), world)
-            factor = (left * right).sum((1, 2)) / (right * right).sum((1, 2))
-            right = right * factor[first, None, None]
-        scale = np.maximum(abs(left).max((1, 2)), abs(right).max((1, 2)))
-        return np.where(scale == 0, 0, abs(left - right).max((1, 2)) / scale)
-
-    def _confirmed(self, left: Expr, right: Expr, ladder: int, gaps: Array, differ: float) -> Array:
-        """The gaps, or none if the worst of them is only the rounding error of float64."""
-        world = self.world(ladder)
-        worst = int(np.nanargmax(gaps))
-        start = worst - worst % world.variations
+    def _confirmed(
+        self, left: Expr, right: Expr, ladder: int, found: gaps.Gaps, differ: float
+    ) -> gaps.Gaps:
+        """The gaps, but without those over `differ` if the worst is only float64's rounding."""
+        world, over = self.world(ladder), [x for x in found if x > differ]
+        if not over:
+            return found
+        start = found.index(max(over)) // world.variations * world.variations
         exact = world.only(list(range(start, start + world.variations)), precise())
         exact.variations = world.variations
         try:
             again = self._gaps(left, right, exact)
         except (Undecided, ZeroDivisionError):
-            return gaps
-        if (again > max(limits.AGREE_PRECISE, self.tolerance)).any():
-            return gaps
-        return np.where(gaps > differ, np.nan if np.isnan(again).all() else 0, gaps)
+            return found
+        if any(x > max(limits.AGREE_PRECISE, self.tolerance) for x in again):
+            return found
+        instead = nan if all(map(isnan, again)) else 0
+        return [instead if x > differ else x for x in found]
 
     def undefined_at(self, left: Expr, right: Expr) -> Counterexample | None:
         """A point at which the right side has a value and the left has none."""
@@ -218,17 +186,17 @@ class Trial:
         for ladder in ladders:
             world = self.world(ladder)
             try:
-                gaps = self._gaps(left, right, world)
+                found = np.array(self._gaps(left, right, world))
                 sides = evaluate(left, world), evaluate(right, world)
                 logs = [evaluate_log(side, world) for side in (left, right) if side.is_scalar]
             except Undecided:
                 continue
             if ladder == SMALLEST:
-                readable = np.isfinite(gaps) | ((sides[0] != 0) & (sides[1] != 0)).all()
-                gaps = np.where(readable & (gaps > 1e-2), gaps, np.nan)
-            if not (gaps > 0).any():
+                readable = np.isfinite(found) | ((sides[0] != 0) & (sides[1] != 0)).all()
+                found = np.where(readable & (found > 1e-2), found, nan)
+            if not (found > 0).any():
                 continue
-            worst = int(np.argmax(gaps > 1e-2) if (gaps > 1e-2).any() else np.nanargmax(gaps))
+            worst = int(np.argmax(found > 1e-2) if (found > 1e-2).any() else np.nanargmax(found))
             first = worst - worst % world.variations
             chosen = [worst] if self.varying is None else [first, max(worst, first + 1)]
             return Counterexample(
@@ -240,10 +208,6 @@ class Trial:
         return None
 
 
-def _signed_log(side: Expr, world: World) -> Array:
-    return signed_log(side, world.frame)
-
-
 def _point(world: World, place: int, left: Expr, right: Expr) -> Point:
     symbols = left.free_symbols | right.free_symbols
     used = symbols.union(*(size.free_symbols for x in symbols for size in (*x.shape, *x.plates)))
@@ -252,9 +216,9 @@ def _point(world: World, place: int, left: Expr, right: Expr) -> Point:
 
 
 def uses_calculus(node: Expr) -> bool:
-    if node.kinds & {n.Integral, n.Expectation, n.Derivative}:
+    if not node.kinds.isdisjoint(CALCULUS):
         return True
-    endless = node.kinds >= {n.Sum, n.Constant}
+    endless = n.Constant in node.kinds and n.Sum in node.kinds
     return endless and any(isinstance(x, n.Sum) and x.upper == n.INFINITY for x in walk(node))
 
 

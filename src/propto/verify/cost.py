@@ -7,7 +7,7 @@ from functools import lru_cache
 from propto.expr import nodes as n
 from propto.expr.nodes import Domain, Expr, Symbol
 
-_CALCULUS = {n.Integral, n.Expectation, n.Derivative}
+CALCULUS = {n.Integral, n.Expectation, n.Derivative}
 
 
 def _nodes(node: n.Integral | n.Expectation | n.Derivative) -> int:
@@ -21,16 +21,21 @@ def _nodes(node: n.Integral | n.Expectation | n.Derivative) -> int:
     return 18 if several else 2 if x.domain.discrete else 5
 
 
+def least_work(node: Expr) -> int:
+    """At one point."""
+    return 1 if node.kinds.isdisjoint(CALCULUS) else _least_work(node, ())
+
+
 @lru_cache(maxsize=4096)
-def least_work(node: Expr, bound: tuple[tuple[Symbol, int], ...] = ()) -> int:
-    """At one point. `bound` has the enclosing variables, outermost first, with their nodes."""
+def _least_work(node: Expr, bound: tuple[tuple[Symbol, int], ...]) -> int:
+    """`bound` has the enclosing variables, outermost first, with their nodes."""
     while bound and bound[-1][0] not in node.free_symbols:
         bound = bound[:-1]
     work = 1
     for _, count in bound:
         work *= count
-    if node.kinds.isdisjoint(_CALCULUS):
+    if node.kinds.isdisjoint(CALCULUS):
         return work
     if isinstance(node, n.Integral | n.Expectation | n.Derivative):
         bound = (*bound, (node.variable, _nodes(node)))
-    return max(least_work(child, bound) for child in node.children)
+    return max(_least_work(child, bound) for child in node.children)

@@ -21,7 +21,7 @@ SignedLog: TypeAlias = tuple[Array, Array]
 """The sign of a scalar and the log of its absolute value."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Frame:
     lookup: Callable[[Symbol], Array]
     arithmetic: Arithmetic
@@ -65,9 +65,12 @@ class Frame:
         """A value from a frame just inside this one, with that frame's axis at full length."""
         values = np.asarray(values)
         values = values.reshape((1,) * (self.depth + 1 + event - values.ndim) + values.shape)
+        if len(values) == length:
+            return values
         return np.broadcast_to(values, (length, *values.shape[1:]))
 
 
 def without_residue(total: Array, scale: Array, cancelled: float) -> Array:
     """The total of some terms, but zero where only their rounding error is left."""
-    return np.where(abs(total) < cancelled * scale, 0 * total, total)
+    residue = abs(total) < cancelled * scale
+    return np.where(residue, 0 * total, total) if np.count_nonzero(residue) else total

@@ -1,0 +1,76 @@
+"""The relative difference between two sides at each point of a world; NaN where it has none.
+
+There are only a few points, so plain Python is quicker here than NumPy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import inf, isfinite, isnan, nan
+from typing import Any
+
+import numpy as np
+
+from propto.verify.arithmetic import Array
+from propto.verify.frame import SignedLog
+from propto.verify.limits import LARGEST_LOG
+
+Gaps = list[float]
+_Logs = Sequence[tuple[float, Any]]
+"""A sign and a logarithm at each point. That may be one of mpmath's numbers."""
+
+
+def at_each_point(side: SignedLog, points: int) -> _Logs:
+    signs, logs = (np.asarray(x).ravel().tolist() for x in side)
+    return list(zip(signs * (points // len(signs)), logs * (points // len(logs)), strict=True))
+
+
+def of_equality(left: _Logs, right: _Logs) -> Gaps:
+    return list(map(_gap, left, right))
+
+
+def of_proportionality(left: _Logs, right: _Logs, places: Sequence[object], group: int) -> Gaps:
+    """Within each group of points, the change in the ratio from the first point that has one.
+
+    `places` tells the points apart: tight bounds can pin a count to one value, at which any two
+    sides are in proportion.
+    """
+    gaps = []
+    for start in range(0, len(left), group):
+        members = range(start, start + group)
+        first = next((k for k in members if isfinite(left[k][1] - right[k][1])), start)
+        sign, ratio = left[first][0] * right[first][0], left[first][1] - right[first][1]
+        outside_support = all(right[k][1] == -inf for k in members)
+        for k in members:
+            zeros = (left[k][1] == -inf) + (right[k][1] == -inf)
+            telling = zeros == 1 or (not zeros and places[k] != places[first])
+            usable = telling and not outside_support
+            gaps.append(_gap(left[k], right[k], sign, ratio) if usable else nan)
+    return gaps
+
+
+def _gap(
+    left: tuple[float, Any], right: tuple[float, Any], factor: float = 1, log_factor: Any = 0
+) -> float:
+    (sign, log), (other_sign, other_log) = left, right
+    if not (log < LARGEST_LOG and other_log < LARGEST_LOG) or isnan(sign * other_sign):
+        return nan
+    if log == -inf:
+        return 0 if other_log == -inf else inf
+    if log <= -LARGEST_LOG:
+        return nan
+    if other_log == -inf or not sign * other_sign * factor > 0:
+        return inf
+    # A log of 1e6 carries a rounding error of 1e-10 before anything is compared.
+    return float(abs(log - other_log - log_factor) / (1 + 1e-3 * abs(log)))
+
+
+def of_matrices(left: Array, right: Array, group: int | None) -> Gaps:
+    """With a `group`, the right side is first scaled to fit at the first point of each."""
+    left, right = left.astype(float), right.astype(float)
+    if group:
+        factor = (left * right).sum((1, 2)) / (right * right).sum((1, 2))
+        right = right * np.repeat(factor[::group], group)[:, None, None]
+    scale = np.maximum(abs(left), abs(right)).max((1, 2))
+    gaps: Gaps = np.where(scale == 0, 0, abs(left - right).max((1, 2)) / scale).tolist()
+    return gaps
