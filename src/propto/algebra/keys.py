@@ -21,7 +21,7 @@ _MOST_PERMUTED = 4
 
 def key(node: Expr, flipped: bool = False, scope: Scope = ()) -> str:
     """The key of the node, or of its transpose, inside binders of the symbols in `scope`."""
-    if node.free_symbols.isdisjoint(scope):
+    if scope and node.free_symbols.isdisjoint(scope):
         scope = ()
     return _key(node, flipped and not node.is_scalar, scope)
 

@@ -164,11 +164,14 @@ class Normaliser:
         self._budget -= len(left) * len(right)
         if self._budget < 0:
             raise TooLarge("the expression is too large to multiply out")
-        return combine(x for one in left for other in right for x in self._join(one, other))
+        joined = [x for one in left for other in right for x in self._join(one, other)]
+        # Like terms are rare unless both are sums, and `settle_all` combines any that are left.
+        return combine(joined) if len(left) > 1 < len(right) else tuple(joined)
 
     def _join(self, left: Term, right: Term) -> Form:
-        right = right.apart_from(left.summand, *(span.variable for span in left.ranges))
-        left = left.apart_from(right.summand)
+        if left.ranges or right.ranges:
+            right = right.apart_from(left.summand, *(span.variable for span in left.ranges))
+            left = left.apart_from(right.summand)
         if left.chain and right.chain:
             # Beside a unit vector, a stack or a diagonal gives up one of its entries.
             last, first = left.chain[-1], right.chain[0]
@@ -181,7 +184,8 @@ class Normaliser:
                 return self._under(left.ranges + right.ranges, Term(), inner)
         words, chain = split_words(cancel(left.chain + right.chain))
         powers = (*left.powers, *right.powers, *map(Power, words))
-        coefficient = left.coefficient * right.coefficient
+        coefficient = left.coefficient
+        coefficient = coefficient if right.coefficient == 1 else coefficient * right.coefficient
         return (self.merge(Term(coefficient, powers, chain, left.ranges + right.ranges)),)
 
     def _under(self, ranges: tuple[Range, ...], left: Term, right: Form) -> Form:
@@ -194,17 +198,19 @@ class Normaliser:
         """Add the exponents of equal bases."""
         like: dict[str, Power] = {}
         for power in term.powers:
-            first = like.setdefault(name := key(power.base), Power(power.base, ZERO))
-            like[name] = Power(first.base, self._add_exponents(first.exponent, power.exponent))
+            if first := like.get(name := key(power.base)):
+                power = Power(first.base, self._add_exponents(first.exponent, power.exponent))
+            like[name] = power
         coefficient, powers = term.coefficient, []
-        for base, exponent in like.values():
-            whole = rules.small_integer(exponent)
+        for power in like.values():
+            base, exponent = power
+            whole = 1 if exponent is ONE else rules.small_integer(exponent)
             if isinstance(base, n.Number) and base.value and whole is not None:
                 coefficient *= base.value**whole
             elif whole is not None and whole > 0 and is_binary(base):
                 powers.append(Power(base))
             elif exponent != ZERO:
-                powers.append(Power(base, exponent))
+                powers.append(power)
         return Term(coefficient, tuple(powers), term.chain, term.ranges)
 
     def _add_exponents(self, one: Expr, other: Expr) -> Expr:

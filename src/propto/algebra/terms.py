@@ -52,10 +52,10 @@ class Term:
         """The term without its coefficient and its sums."""
         return multiply_all([*(power.node for power in self.powers), *self.chain])
 
-    @cached_property
+    @property
     def monomial(self) -> Expr:
         """The term without its coefficient."""
-        return summed(self.ranges, self.summand)
+        return summed(self.ranges, self.summand) if self.ranges else self.summand
 
     @property
     def node(self) -> Expr:
@@ -69,7 +69,10 @@ class Term:
         return self.monomial.free_symbols
 
     def scaled(self, factor: Fraction | int) -> Term:
-        return self if factor == 1 else replace(self, coefficient=self.coefficient * factor)
+        return self if factor == 1 else self.with_coefficient(self.coefficient * factor)
+
+    def with_coefficient(self, coefficient: Fraction) -> Term:
+        return Term(coefficient, self.powers, self.chain, self.ranges)
 
     def apart_from(self, *others: Expr) -> Term:
         """The same term, with bound indices that the other expressions do not use."""
@@ -101,9 +104,7 @@ def combine(terms: Iterable[Term]) -> Form:
     for term in terms:
         name = key(term.monomial)
         first = like.get(name)
-        like[name] = (
-            replace(first, coefficient=first.coefficient + term.coefficient) if first else term
-        )
+        like[name] = first.with_coefficient(first.coefficient + term.coefficient) if first else term
     return tuple(term for term in like.values() if term.coefficient)
 
 

@@ -25,6 +25,8 @@ MOST_PAIRS = 16
 """Of readings of two lines, in one mode."""
 _WORK = (900_000, 200_000)
 """For one comparison, under the model and under an arbitrary law."""
+_OFTEN = 0.3
+"""Lines that agree at a smaller share of points do so by chance, as y and y² do at y = 1."""
 _TERMS = ("apply", "moment")
 
 
@@ -50,18 +52,32 @@ class Pair:
     settings: tuple[tuple[Symbol, Expr], ...] = ()
 
     def prepared(self, side: Expr) -> Expr:
+        if self.relation.varying is None and not self.settings:
+            return side
         return _prepared(side, self.relation, self.settings)
 
     def compare(self, quick: bool = True) -> Comparison:
         try:
-            left, right = _conformed(self.prepared(self.left), self.prepared(self.right))
+            left, right = self._sides(self.left)
         except (NotationError, ShapeError) as error:
             return Comparison(None, str(error))
-        if left is right is e.ONE and self.relation.varying and self.left.free_symbols:
-            return Comparison(None, "neither side depends on what ∝ varies")
-        if left == right:
-            return Comparison(True)
-        return self.trial.compare(left, right, quick)
+        return Comparison(True) if left is right else self.trial.compare(left, right, quick)
+
+    def accepts(self, guess: Expr) -> bool:
+        """Whether it would hold with this for its left side."""
+        try:
+            left, right = self._sides(guess)
+        except (NotationError, ShapeError):
+            return False
+        return left is right or (
+            left.shape.matches(right.shape) and self.trial.accepts(left, right)
+        )
+
+    def _sides(self, written: Expr) -> tuple[Expr, Expr]:
+        left, right = _conformed(self.prepared(written), self.prepared(self.right))
+        if left is right is e.ONE and self.relation.varying and written.free_symbols:
+            raise NotationError("neither side depends on what ∝ varies")
+        return left, right
 
 
 @dataclass
@@ -203,7 +219,8 @@ class Comparer:
             found.holds = pair
         elif result.holds is False:
             found.differs.append(pair)
-            found.partly |= result.agreeing > 0 and pair.mode.terms == "model"
+            often = result.agreeing >= _OFTEN * (result.agreeing + result.failing) > 0
+            found.partly |= often and pair.mode.terms == "model"
         else:
             found.reason = result.reason
             found.undefined += [pair] * (result.reason == UNDEFINED)

@@ -13,6 +13,7 @@ from propto.reading.terms import MINUS_ONE, Key, is_density, key_of, keys_in, sy
 
 SURPLUS_FACTOR = "this factor does not belong"
 _ONE, _TWO = Node("number", "1"), Node("number", "2")
+_HALF = Node("div", "", (_ONE, _TWO))
 
 
 class Editor:
@@ -62,21 +63,22 @@ class Editor:
             for child in node.children[skipped:] if node.kind != "relation" else ():
                 yield from self.sites(child, node)
 
-    def candidates(self, reach: Reach) -> list[Candidate]:
-        """At least those that are no bolder than `reach`, the smallest first."""
+    def candidates(self, reach: Reach, beyond: int = 0) -> Iterator[Candidate]:
+        """Those that are bolder than `beyond` and no bolder than `reach`, the smallest first."""
         makers = [self.signs, self.numbers, self.powers, self.factors]
+        makers += [self.missing_factors] * (reach >= Reach.TERM)
         makers += [self.conditions, self.terms] * (reach >= Reach.FACTOR)
         makers += [self.symbols] * (reach >= Reach.SYMBOL)
-        sites = list(self.sites(self.tree, Node("none")))
-        found = [edit for maker in makers for site in sites for edit in maker(*site)]
-        return sorted(
-            [*typos(self.side, self.source), *found],
-            key=lambda edit: (edit.reach, edit.new not in self.shared, self.is_near(edit) is False),
-        )
+        sites = list(self.sites(self.tree, NONE))
+        found = [*typos(self.side, self.source)]
+        found += [edit for maker in makers for site in sites for edit in maker(*site)]
+        for size in range(beyond + 1, reach + 1):
+            yield from sorted((x for x in found if x.reach == size), key=self.strangeness)
 
-    def is_near(self, edit: Candidate) -> bool:
-        """Whether it brings in nothing, or only what the other line has and this part lacks."""
-        return set(symbols_in(edit.new)) >= set(symbols_in(edit.old)) and edit.old.kind != "symbol"
+    def strangeness(self, edit: Candidate) -> tuple[bool, bool]:
+        """First comes what the other line has, then what loses no symbol."""
+        keeps = edit.old.kind != "symbol" and keys_in(edit.new) >= keys_in(edit.old)
+        return edit.new not in self.shared, not keeps
 
     def wrapped(self, node: Node, before: str, after: str, tight: bool) -> tuple[Splice, ...]:
         """Text round a node, with brackets if it would not hold together under `tight` binding."""
@@ -202,7 +204,7 @@ class Editor:
     def factors(self, node: Node, parent: Node) -> Iterator[Candidate]:
         if parent.kind == "mul" and node.kind not in ("neg", "identity"):
             rest = [x for x in parent.children if x is not node]
-            numeric = not any(symbols_in(node))
+            numeric = not symbols_in(node)
             start = node.first - (self.token(node.first - 1) in ("\\cdot", "\\times"))
             end = node.last + (
                 start == node.first and self.token(node.last) in ("\\cdot", "\\times")
@@ -249,22 +251,15 @@ class Editor:
                 swaps,
                 "this ratio is upside down",
             )
-        summand = (
-            parent.kind in ("add", "neg", "none", "law")
-            or parent.value == "exp"
-            or (parent.kind == "pow" and parent[1] is node)
-        )
-        if summand and node.kind not in ("neg", "law"):
-            for factor, text in ((Node("div", "", (_ONE, _TWO)), "\\frac{1}{2}"), (_TWO, "2")):
+        if _is_summand(node, parent):
+            for factor, text in ((_HALF, "\\frac{1}{2}"), (_TWO, "2")):
                 yield self.scaled(Reach.FACTOR, node, parent, factor, text)
-            for symbol, text in self.foreign.items():
-                if symbol.kind == "symbol" or symbol in self.parameters:
-                    text = (
-                        text
-                        if symbol.kind in ("symbol", "pow") or text.startswith("\\frac")
-                        else f"({text})"
-                    )
-                    yield self.scaled(Reach.TERM, node, parent, symbol, text)
+
+    def missing_factors(self, node: Node, parent: Node) -> Iterator[Candidate]:
+        for factor, text in self.foreign.items() if _is_summand(node, parent) else ():
+            if factor.kind == "symbol" or factor in self.parameters:
+                tight = factor.kind in ("symbol", "pow") or text.startswith("\\frac")
+                yield self.scaled(Reach.TERM, node, parent, factor, text if tight else f"({text})")
 
     def scaled(self, reach: Reach, node: Node, parent: Node, factor: Node, text: str) -> Candidate:
         gap = " \\cdot " if self.token(node.first).isdigit() else " " * text[-1].isalpha()
@@ -332,7 +327,7 @@ class Editor:
             rest = [x for x in parent.children if x is not node]
             start = node.first - (self.token(node.first - 1) == "+")
             new = rest[0] if len(rest) == 1 else parent.holding(*rest)
-            reach = Reach.TERM if any(symbols_in(node)) else Reach.FACTOR
+            reach = Reach.TERM if symbols_in(node) else Reach.FACTOR
             yield Candidate(
                 reach, parent, new, (Splice(start, node.last, ""),), "this term does not belong"
             )
@@ -364,6 +359,12 @@ class Editor:
                         "this term is miscopied",
                         telling=False,
                     )
+
+
+def _is_summand(node: Node, parent: Node) -> bool:
+    exponent = parent.value == "exp" or (parent.kind == "pow" and parent[1] is node)
+    added = parent.kind in ("add", "neg", "none", "law")
+    return (added or exponent) and node.kind not in ("neg", "law")
 
 
 def _renamed(tree: Node, old: Node, new: Node) -> Node:

@@ -13,12 +13,14 @@ from propto.check.doubts import Doubt, is_anchored
 from propto.check.lines import Line
 from propto.check.repair import Mend
 from propto.check.results import Kind, Label, Step, Verdict
+from propto.notes.layout import AS_WRITTEN
 from propto.notes.syntax import Node
 from propto.reading.chains import Chain, Side
 from propto.reading.declarations import Declaration
 from propto.reading.document import Reading
 from propto.reading.terms import is_density, names_in
 from propto.verify.compare import uses_calculus
+from propto.verify.examples import Counterexample
 
 if TYPE_CHECKING:
     from propto.check.runs import Run
@@ -98,7 +100,7 @@ class Findings:
         locate = self.reading.notes.document.locate
         start, end = locate(side.span.start), locate(max(side.span.end - 1, side.span.start))
         head = chain.sides[0].latex if chain.sides[1:2] == [side] else ""
-        relation = {"=!": "=", "\\asymptotic": "\\sim"}.get(side.relation, side.relation)
+        relation = AS_WRITTEN.get(side.relation, side.relation)
         if chain.silenced and verdict.is_finding:
             verdict, message, details = Verdict.GIVEN, "a comment says to ignore it", {}
         if verdict.is_finding:
@@ -205,7 +207,11 @@ class Findings:
         )
 
     def _example(self, run: Run, other: Line, pair: Pair) -> str | None:
-        example = pair.compare(quick=False).counterexample
+        return self._in_words(run, other, pair, pair.compare(quick=False).counterexample)
+
+    def _in_words(
+        self, run: Run, other: Line, pair: Pair, example: Counterexample | None
+    ) -> str | None:
         if example is None:
             return None
         return wording.counterexample(example, self._name(run, other, pair), pair.relation.logs)
@@ -222,7 +228,8 @@ class Findings:
         return tuple(Label(x.chain.sides[x.side].span, "declared here") for x in declared[:2])
 
     def wrong(self, run: Run, line: Line, other: Line, pair: Pair, mend: Mend | None) -> None:
-        if pair.compare(quick=False).holds is not False:
+        found_again = pair.compare(quick=False)
+        if found_again.holds is not False:
             self.unchecked(
                 line.side, line.chain, Doubt("the difference is within the numerical error")
             )
@@ -241,7 +248,7 @@ class Findings:
             _kind_of(line.side, run, other),
             message,
             related=self._related(run, other, pair),
-            counterexample=self._example(run, other, pair),
+            counterexample=self._in_words(run, other, pair, found_again.counterexample),
             assumptions=(*found, *sizes),
             notes=self._conventions(run, line),
             **_mended(mend),

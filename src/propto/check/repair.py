@@ -150,15 +150,9 @@ class Mender:
         budget //= 1 if line else 4
         found: list[Mend] = []
         seen = {pair.left}
-        for candidate in editor.candidates(reach):
-            if (
-                candidate.reach > reach
-                or len(seen) > budget
-                or (found and candidate.reach > found[0].reach)
-            ):
+        for candidate in editor.candidates(reach, beyond):
+            if len(seen) > budget or len(found) > 1 or (found and candidate.reach > found[0].reach):
                 break
-            if candidate.reach <= beyond or len(found) > 1:
-                continue
             if not candidate.new:
                 found += self._confirmed(editor.side, candidate, pair, lower)
                 continue
@@ -166,7 +160,7 @@ class Mender:
                 left = lower(replaced(editor.tree, candidate.old, candidate.new))
                 if left not in seen and left.shape.matches(pair.right.shape):
                     seen.add(left)
-                    if replace(pair, left=left).compare().holds:
+                    if pair.accepts(left):
                         found += self._confirmed(editor.side, candidate, pair, lower)
         if not found:
             return None
@@ -184,7 +178,7 @@ class Mender:
         except ValueError:
             return
         again = reading.read(read_side(items, side.relation, side.span, reading.notes.words))
-        fresh = replace(pair.trial, seed=pair.trial.seed + 101, _worlds={})
+        fresh = pair.trial.afresh()
         for tree in again.readings:
             with suppress(NotationError, ShapeError):
                 tree = forms.lowering(pair.mode).with_variate(tree, forms.head)
@@ -222,4 +216,4 @@ class Mender:
 
 
 def _vanishes(pair: Pair) -> bool:
-    return pair.relation.varying is None and bool(replace(pair, right=ZERO).compare().holds)
+    return pair.relation.varying is None and replace(pair, right=pair.left).accepts(ZERO)

@@ -177,9 +177,7 @@ class Run:
         pair = agreement.holds
         if pair and len(line.trees) > 1:
             forms = self.forms.of(line, pair.mode, pair.relation.view)
-            kept = [
-                tree for form, tree in forms.items() if replace(pair, left=form).compare().holds
-            ]
+            kept = [tree for form, tree in forms.items() if pair.accepts(form)]
             if kept and len(kept) < len(line.trees):
                 self.lines = [replace(x, trees=tuple(kept)) if x is line else x for x in self.lines]
 

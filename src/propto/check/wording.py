@@ -9,7 +9,7 @@ import numpy as np
 
 from propto.expr.nodes import Symbol
 from propto.verify.arithmetic import Array
-from propto.verify.compare import Counterexample
+from propto.verify.examples import Counterexample
 
 _MARKS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "underline": "\u0332"}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -141,6 +142,7 @@ class JointFamily:
         return _slots(self, convention)
 
 
+@cache
 def _slots(family: Family | JointFamily, convention: str) -> tuple[Slot, ...]:
     known = {**family.words, **family.parameters}
     return tuple(known[word] for word in convention.split(", ") if word)

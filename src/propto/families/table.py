@@ -7,6 +7,7 @@ kernel is matched, and in which a shared spelling is tried.
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from propto.families import discrete, location, multivariate, positive
 from propto.families.discrete import *  # noqa: F403
@@ -22,6 +23,7 @@ FAMILIES = tuple(dict.fromkeys(x for x in _DECLARED if isinstance(x, Family)))
 JOINT_FAMILIES = tuple(x for x in _DECLARED if isinstance(x, JointFamily))
 
 
+@lru_cache(maxsize=1024)
 def _plain(spelling: str) -> str:
     return re.sub(r"[\s._]|[-–](?!\d)", "", spelling).lower()
 

@@ -11,6 +11,8 @@ from propto.notes.document import Token
 from propto.notes.syntax import NotationError
 
 MOST_NESTING = 60
+AS_WRITTEN = {"=!": "=", "\\asymptotic": "\\sim"}
+"""The relations that have lexemes of their own, but no LaTeX."""
 _WORD = re.compile(r"[^\W\d_][\w.\-]*( [A-Z]\w+)?|Inv(erse)?[ -]\w+|inv(erse)?[ -]\w+")
 _IMPOSED = re.compile(r"!|set|H_|\?|want")
 _DEFINED = re.compile(r"def|Delta|triangle")
@@ -41,13 +43,15 @@ def latex_of(items: Iterable[Lexeme]) -> str:
 def pieces_of(items: Iterable[Lexeme]) -> list[str]:
     pieces, previous = [], ""
     for item in items:
-        text = {"=!": "=", "\\asymptotic": "\\sim"}.get(item.text, item.text)
+        text = AS_WRITTEN.get(item.text, item.text)
         if item.style == "bold":
             text = rf"\boldsymbol{{{text}}}"
         elif item.style in ("word", "prose"):
             text = rf"\{'text' if item.style == 'prose' else 'mathrm'}{{{text}}}"
-        glued = previous[:1] == "\\" and previous[-1:].isalpha() and text[:1].isalnum()
-        pieces.append(" " + text if glued or item.spaced else text)
+        apart = item.spaced or (
+            previous[:1] == "\\" and previous[-1].isalpha() and text[:1].isalnum()
+        )
+        pieces.append(" " + text if apart else text)
         previous = text
     return pieces
 

@@ -10,6 +10,8 @@ from propto.notes.vocabulary import BRACKETS, CLOSERS, OPERATORS, RELATIONS
 
 _CONDITIONAL = ("if", "for", "when", "unless", "under", "s.t.", "such", "subject", "at", "as")
 _MISREAD_PROPTO = ("\\alpha", "\\infty")
+_TABLES = {"\\begin{matrix}": 1, "\\begin{cases}": 1, "\\end{matrix}": -1, "\\end{cases}": -1}
+_NESTING = dict.fromkeys(CLOSERS, -1) | dict.fromkeys(BRACKETS, 1) | _TABLES
 
 
 @dataclass
@@ -53,10 +55,8 @@ def _outermost(items: Sequence[Lexeme]) -> Iterator[tuple[int, Lexeme]]:
     """The lexemes outside all brackets. A row that opens with a relation closes what is open."""
     depth = 0
     for position, item in enumerate(items):
-        if item.text in BRACKETS or item.text.startswith("\\begin"):
-            depth += 1
-        elif item.text in CLOSERS or item.text.startswith("\\end"):
-            depth = max(depth - 1, 0)
+        if change := _NESTING.get(item.text):
+            depth = max(depth + change, 0)
         elif depth == 0 or item.style == "row":
             depth = 0
             yield position, item._replace(style="") if item.style == "row" else item
@@ -70,9 +70,9 @@ def _rows(items: Sequence[Lexeme]) -> Iterator[list[Lexeme]]:
     row: list[Lexeme] = []
     environments = 0
     for position, item in enumerate(items):
-        environments += item.text.startswith("\\begin") - item.text.startswith("\\end")
-        in_stack = position > 3 and "\\substack" in (x.text for x in row[-12:])
-        if item.text == "\\\\" and not environments and not in_stack:
+        environments += _TABLES.get(item.text, 0)
+        breaks = item.text == "\\\\" and not environments
+        if breaks and not (position > 3 and "\\substack" in (x.text for x in row[-12:])):
             yield row
             row = []
         else:
@@ -227,17 +227,19 @@ def _restore_propto(cell: list[Lexeme]) -> list[Lexeme]:
 def _split_at_commas(cell: list[Lexeme]) -> list[list[Lexeme]]:
     """`a = 1, b = 2` is two statements; `i = 1, …, n` and `y | a, b ~ N(a, b)` are one each."""
     cuts = [k for k, item in _outermost(cell) if item.text in (",", ";")]
+    if not cuts:
+        return [cell]
     pieces = [cell[a:b] for a, b in zip([0, *cuts], [*cuts, len(cell)], strict=True)]
+    last_relation = max((k for k, piece in enumerate(pieces) if _has_relation(piece)), default=0)
+    has_law = any(x.text == "\\sim" for x in cell)
     groups: list[list[Lexeme]] = [pieces[0]]
     for number, piece in enumerate(pieces[1:], 1):
         texts = [x.text for x in (*piece[1:2], *pieces[number - 1][-1:])]
         listed = "\\dots" in texts or (len(piece) == 2 and piece[1].text.isdigit())
-        more = any(_has_relation(later) for later in pieces[number:])
-        conditioning = _conditions(groups[-1]) and any(x.text == "\\sim" for x in cell)
         if (
-            _has_relation(groups[-1])
-            and more
-            and not conditioning
+            number <= last_relation
+            and _has_relation(groups[-1])
+            and not (has_law and _conditions(groups[-1]))
             and (not listed or _has_relation(piece))
         ):
             groups.append(piece[1:])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from typing import TypeAlias
 
@@ -21,6 +22,7 @@ from propto.reading.sentences import worded_laws
 MOST_LEXEMES = 6000
 _CONTEXT = 240
 _INDEPENDENT = re.compile(r"(i\.? ?i\.? ?d|ind(ep(endent)?)?)\b\.? *")
+_NOT_OF_A_NAME = re.compile(r"\\math\w+|[\\{}^]")
 _SPELLINGS = frozenset(
     spelling.lower().replace("-", "") + "("
     for spellings in [x.spellings for x in FAMILIES] + [x.spellings for x in JOINT_FAMILIES]
@@ -60,7 +62,7 @@ class Side:
     def tree(self) -> Node:
         return self.readings[0] if self.readings else NONE
 
-    @property
+    @cached_property
     def latex(self) -> str:
         return latex_of(self.items)
 
@@ -133,42 +135,45 @@ def _without_iid(items: Sequence[Lexeme]) -> Sequence[Lexeme]:
 
 def _glue_law_names(items: Sequence[Lexeme]) -> Iterator[Lexeme]:
     """`\\text{Inv-}\\chi^2`, `\\ln \\mathcal{N}` and `N^+` are each one name."""
-    position = 0
-    while position < len(items):
-        first, length = items[position], 1
-        text = first.text
+    end = 0
+    for position, first in enumerate(items):
+        if position < end:
+            continue
         if (
             first.style in ("word", "prose")
-            or text in ("\\log", "\\chi", "N", "C", "I")
-            or (text == "W" and position == 0 and "," in (x.text for x in items))
-            or text.startswith("\\mathcal")
+            or first.text in ("\\log", "\\chi", "N", "C", "I")
+            or (first.text == "W" and position == 0 and "," in (x.text for x in items))
+            or first.text.startswith("\\mathcal")
         ):
-            name = ""
-            for count, item in enumerate(items[position : position + 9], 1):
-                name += re.sub(r"\\math\w+|[\\{}^]", "", item.text)
-                ends = [x.text for x in items[position + count : position + count + 1]]
-                chi = "chi" in name and name[-1] == "2"
-                balanced = sum((x.text == "{") - (x.text == "}") for x in items[position:][:count])
-                plain_log = first.text == "\\log" and not any(
-                    x.style or "mathcal" in x.text for x in items[position : position + count]
-                )
-                if (
-                    count > 1
-                    and not balanced
-                    and (ends == ["("] or chi)
-                    and not plain_log
-                    and families_spelt(name)
-                    and item.text not in ("^", "_")
-                    and "_" not in name
-                    and (len(name) > 2 or name[-1] == "+" or first.text.startswith("\\mathcal"))
-                ):
-                    text, length = name, count
-        if length > 1:
-            first = first._replace(text=text, end=items[position + length - 1].end, style="word")
-        elif first.style == "prose" and families_spelt(text):
-            first = first._replace(style="word")
+            name, length = _longest_law_name(items[position : position + 10])
+            end = position + length
+            if length:
+                first = first._replace(text=name, end=items[end - 1].end, style="word")
+            elif first.style == "prose" and families_spelt(first.text):
+                first = first._replace(style="word")
         yield first
-        position += length
+
+
+def _longest_law_name(items: Sequence[Lexeme]) -> tuple[str, int]:
+    """The name that two or more of the first lexemes spell, and how many those are."""
+    found, name, depth = ("", 0), "", 0
+    plain_log, script = items[0].text == "\\log", items[0].text.startswith("\\mathcal")
+    for count, item in enumerate(items[:9], 1):
+        name += _NOT_OF_A_NAME.sub("", item.text)
+        if "_" in name:
+            break
+        depth += (item.text == "{") - (item.text == "}")
+        plain_log = plain_log and not (item.style or "mathcal" in item.text)
+        applied = count < len(items) and items[count].text == "("
+        if (
+            count > 1
+            and (applied or ("chi" in name and name[-1] == "2"))
+            and not (depth or plain_log or item.text == "^")
+            and families_spelt(name)
+            and (len(name) > 2 or name[-1] == "+" or script)
+        ):
+            found = name, count
+    return found
 
 
 def _displays(document: Document) -> Iterator[_Part]:

@@ -47,7 +47,7 @@ class Env(NamedTuple):
     expanding: tuple[object, ...] = ()
 
     def get(self, key: Key) -> Expr | None:
-        return next((value for known, value in reversed(self.values) if known == key), None)
+        return dict(self.values).get(key) if self.values else None
 
     def bind(self, key: Key, value: Expr, squared: bool = False) -> Env:
         squares = self.squares | {key} if squared else self.squares - {key}

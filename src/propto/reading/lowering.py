@@ -57,17 +57,18 @@ class Lowering:
     def lower(self, node: Node, env: Env = Env(), want: Shape | None = None) -> Expr:  # noqa: B008
         """`want` is the shape that a bare identity or zero is to take."""
         key = node, env, want
-        if key not in self._done:
+        found = self._done.get(key)
+        if found is None:
             handler = _HANDLERS.get(node.kind)
             if handler is None:
                 raise NotationError(_UNREAD.get(node.kind, f"a {node.kind} is not understood here"))
             try:
-                self._done[key] = handler(self, node, env, want)
+                found = self._done[key] = handler(self, node, env, want)
             except ShapeError as error:
                 raise (
                     error if isinstance(error, Misshapen) else Misshapen(str(error), node)
                 ) from None
-        return self._done[key]
+        return found
 
     def sized(self, node: Node, env: Env = Env(), want: Shape | None = None) -> Expr:  # noqa: B008
         """As `lower`, but an identity that nothing sizes takes one of the scope's sizes."""
@@ -206,8 +207,8 @@ def _shown(node: Node) -> str:
 
 
 def _number(_: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:
-    number = e.Number(Fraction(node.value))
-    return e.Filled(number, *want) if want and want != e.SCALAR and not number.value else number
+    number = e.as_expr(int(node.value) if node.value.isdigit() else Fraction(node.value))
+    return e.Filled(number, *want) if want and want != e.SCALAR and number is e.ZERO else number
 
 
 def _power(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:

@@ -189,7 +189,8 @@ def solve_sizes(
     for key in _designs(sizes, nodes):
         if len(set(sizes.shape(key))) == 2:
             sizes._apart.append(sizes.shape(key))
-    failed = [formula for formula in formulas if not sizes.attempt(formula=formula)]
+    shaped = formulas if kinds else []
+    failed = [formula for formula in shaped if not sizes.attempt(formula=formula)]
     if len(failed) > len(formulas) / 4 and sizes._apart:
         sizes._apart.clear()
         for formula in failed:
@@ -211,6 +212,8 @@ def _find_plates(sizes: Sizes, formulas: list[Node], nodes: list[Node]) -> None:
         sizes.ranges.setdefault(letter, counts.most_common(1)[0][0])
 
     def visit(node: Node, bound: Mapping[str, Node], explicit: bool) -> None:
+        if not any(count for _, count in keys_in(node)):
+            return
         if (
             node.kind in ("sum", "prod", "stack")
             and node[2].kind == "symbol"

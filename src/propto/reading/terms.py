@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -74,8 +73,8 @@ def names_in(*nodes: Node) -> set[str]:
     return {name for node in nodes for name, _ in keys_in(node)}
 
 
-def symbols_in(node: Node) -> Iterator[Node]:
-    return (x for x in node.walk() if x.kind == "symbol")
+def symbols_in(node: Node) -> list[Node]:
+    return [x for x in node.walk() if x.kind == "symbol"]
 
 
 @lru_cache(maxsize=4096)

@@ -2,59 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isnan, nan
 from typing import NamedTuple
 
 import numpy as np
 
 from propto.expr import nodes as n
-from propto.expr.nodes import Expr, Symbol
+from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import walk
 from propto.model.model import Bound
 from propto.verify import gaps, limits
 from propto.verify.arithmetic import Array, precise
 from propto.verify.cost import CALCULUS, least_work
-from propto.verify.evaluate import evaluate, evaluate_log, signed_log
+from propto.verify.evaluate import evaluate, signed_log
+from propto.verify.examples import Counterexample, any_example, plain_example, undefined_example
+from propto.verify.gaps import Gaps
 from propto.verify.limits import TooCostly, Undecided
 from propto.verify.world import SMALLEST, World, choose_sizes
 
 UNDEFINED = "it has no finite value at the points tried"
-_FEWEST_POINTS = 4
+_VARIATIONS = 3
+"""The points of a group, within which only the variables of a proportionality change."""
 
 
-class Point(NamedTuple):
-    values: Mapping[Symbol, Array]
-    left: Array
-    right: Array
-
-
-@dataclass(frozen=True)
-class Counterexample:
-    """One point where the sides differ or, for ∝, two at which their ratios do."""
-
-    points: tuple[Point, ...]
-    log_ratios: tuple[float, ...] = ()
-    """For ∝ between scalars, how the log of each side changes from one point to the other."""
-
-    def __str__(self) -> str:
-        return "; ".join(
-            "at "
-            + ", ".join(f"{x.name} = {np.round(a, 4).tolist()}" for x, a in point.values.items())
-            + f": {point.left} against {point.right}"
-            for point in self.points
-        )
-
-
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     holds: bool | None
     reason: str = ""
     counterexample: Counterexample | None = None
     agreeing: int = 0
     failing: int = 0
+
+
+@dataclass
+class _Tally:
+    """Of the gaps between two sides. Between the two tolerances a gap decides nothing."""
+
+    agree: float
+    differ: float
+    agreeing: int = 0
+    failing: int = 0
+    unclear: int = 0
+    witness: tuple[World, Gaps] | None = None
+    obstacle: str = ""
+
+    def add(self, world: World, found: Gaps) -> None:
+        for gap in found:
+            if gap > self.differ:
+                self.failing += 1
+            elif gap <= self.agree:
+                self.agreeing += 1
+            elif gap > self.agree:
+                self.unclear += 1
+        if self.failing and not self.witness:
+            self.witness = world, found
+
+    @property
+    def holds(self) -> bool | None:
+        enough = self.agreeing >= max(limits.FEWEST_POINTS, 4 * self.unclear)
+        return False if self.failing else enough or None
 
 
 @dataclass
@@ -73,59 +81,98 @@ class Trial:
     work: int = limits.MOST_WORK
     too_costly: set[Expr] = field(default_factory=set)
     """Expressions that have run out of work once, and are not tried again."""
-    _worlds: dict[int, World] = field(default_factory=dict)
+    _worlds: dict[tuple[int, int], World] = field(default_factory=dict, init=False)
+    _spent: int = field(default=0, init=False)
+    """The most work that a side has taken at one point."""
 
-    def world(self, ladder: int) -> World:
-        if ladder not in self._worlds:
-            variations = 1 if self.varying is None else 3
-            plain = ladder == SMALLEST
-            self._worlds[ladder] = World(
-                seed=self.seed * 7 + ladder,
-                points=6 if variations > 1 or plain else 4,
+    def afresh(self) -> Trial:
+        """The same at other points."""
+        return replace(self, seed=self.seed + 101)
+
+    def compare(self, left: Expr, right: Expr, quick: bool = False) -> Comparison:
+        """If `quick`, a clear difference is neither confirmed in mpmath nor given an example."""
+        if not left.shape.matches(right.shape):
+            return Comparison(False, f"one side is {left.shape} and the other {right.shape}")
+        tally = self._tally(left, right, quick)
+        mixed = quick and tally.failing and tally.agreeing
+        if mixed or (tally.holds is None and not tally.obstacle):
+            self._widen(left, right, tally)
+        if tally.witness:
+            example = None if quick else self._example(left, right, *tally.witness)
+            return Comparison(False, "the sides differ", example, tally.agreeing, tally.failing)
+        if tally.holds:
+            return Comparison(True, agreeing=tally.agreeing)
+        unclear = "the numerical error is too large" if tally.unclear else ""
+        return Comparison(None, unclear or tally.obstacle or UNDEFINED)
+
+    def accepts(self, guess: Expr, right: Expr) -> bool:
+        """Whether they agree. Most guesses do not, so no trouble is taken to say how they fail."""
+        tally = self._tally(guess, right, quick=True, careful=False)
+        if tally.holds is None and tally.agreeing:
+            self._widen(guess, right, tally)
+        return bool(tally.holds)
+
+    def undefined_at(self, left: Expr, right: Expr) -> Counterexample | None:
+        """A point at which the right side has a value and the left has none."""
+        for ladder in (SMALLEST, 0):
+            with suppress(Undecided):
+                world = self._world(ladder, limits.POINTS_CALCULUS)
+                if example := undefined_example(left, right, world):
+                    return example
+        return None
+
+    def _world(self, ladder: int, points: int) -> World:
+        """`points` is how many are to bear on the verdict: the first of a group does not."""
+        if (ladder, points) not in self._worlds:
+            group = 1 if self.varying is None else _VARIATIONS
+            self._worlds[ladder, points] = World(
+                seed=self.seed * 7 + ladder + 1000 * points,
+                points=points // max(group - 1, 1) * group,
                 sizes=choose_sizes(self.expressions, ladder),
                 bounds=self.bounds,
                 varying=self.varying or (),
-                variations=variations,
+                variations=group,
                 positive=self.positive,
-                rounded=plain,
+                rounded=ladder == SMALLEST,
             )
-        return self._worlds[ladder]
+        return self._worlds[ladder, points]
 
-    def compare(self, left: Expr, right: Expr, quick: bool = False) -> Comparison:
-        """If `quick`, stop at the first points that differ, unconfirmed and with no example."""
-        if not left.shape.matches(right.shape):
-            return Comparison(False, f"one side is {left.shape} and the other {right.shape}")
+    def _tally(self, left: Expr, right: Expr, quick: bool, careful: bool = True) -> _Tally:
         numerical = uses_calculus(left) or uses_calculus(right)
-        agree = max(self.tolerance, limits.AGREE_CALCULUS if numerical else limits.AGREE)
-        differ = max(self.tolerance, limits.DIFFER_CALCULUS if numerical else limits.AGREE)
-        agreeing = failing = unclear = 0
-        reason, witness = UNDEFINED, None
-        for ladder in range(SMALLEST):
+        tally = _Tally(
+            max(self.tolerance, limits.AGREE_CALCULUS if numerical else limits.AGREE),
+            max(self.tolerance, limits.DIFFER_CALCULUS if numerical else limits.AGREE),
+        )
+        for ladder in _ladders(left, right, numerical):
+            world = self._world(ladder, limits.POINTS_CALCULUS if numerical else limits.POINTS)
             try:
-                found = self._gaps(left, right, self.world(ladder))
-                if not (numerical or quick or witness is not None):
-                    found = self._confirmed(left, right, ladder, found, differ)
+                found = self._gaps(left, right, world)
             except Undecided as error:
-                reason = str(error)
+                tally.obstacle = str(error)
                 if quick or ladder:
                     break
                 continue
-            for gap in found:
-                agreeing += gap <= agree
-                failing += gap > differ
-                unclear += agree < gap <= differ
-            if failing and witness is None:
-                witness = ladder
-            if quick and (failing or not agreeing or (numerical and agreeing > _FEWEST_POINTS)):
+            if careful and not (numerical or tally.failing or (quick and _all_wide(found))):
+                found = self._confirmed(left, right, world, found, tally.differ)
+            tally.add(world, found)
+            settled = numerical and tally.agreeing > limits.FEWEST_POINTS
+            if tally.failing or (quick and (settled or not tally.agreeing)):
                 break
-        if witness is not None:
-            example = None if quick else self._example(left, right, (SMALLEST, witness))
-            return Comparison(False, "the sides differ", example, agreeing, failing)
-        if agreeing >= _FEWEST_POINTS and unclear <= agreeing // 4:
-            return Comparison(True, agreeing=agreeing)
-        return Comparison(None, "the numerical error is too large" if unclear else reason)
+        return tally
 
-    def _gaps(self, left: Expr, right: Expr, world: World) -> gaps.Gaps:
+    def _widen(self, left: Expr, right: Expr, tally: _Tally) -> None:
+        """Where a few points leave the outcome to chance, try as many as the work allows."""
+        affordable = limits.WORK_TO_WIDEN // max(self._spent, 1)
+        points = next((x for x in limits.MORE_POINTS if x <= affordable), None)
+        with suppress(Undecided):
+            if points:
+                world = self._world(0, points)
+                found = self._gaps(left, right, world)
+                if not (tally.failing or uses_calculus(left) or uses_calculus(right)):
+                    found = self._confirmed(left, right, world, found, tally.differ)
+                tally.add(world, found)
+
+    def _gaps(self, left: Expr, right: Expr, world: World) -> Gaps:
         for side in (left, right):
             if side in self.too_costly or least_work(side) * world.points > self.work:
                 raise TooCostly
@@ -142,77 +189,58 @@ class Trial:
 
     def _computed(self, side: Expr, world: World) -> Array:
         """A scalar's signed logarithms, or a matrix's values, within the budget."""
-        world.frame.work[0] = self.work
+        budget = world.frame.work
+        budget[0] = self.work
         try:
             if side.is_scalar:
                 return gaps.at_each_point(signed_log(side, world.frame), world.points)
             return evaluate(side, world)
         except TooCostly:
-            self.too_costly.update([side] * (world is self._worlds.get(0)))
-            raise
-
-    def _confirmed(
-        self, left: Expr, right: Expr, ladder: int, found: gaps.Gaps, differ: float
-    ) -> gaps.Gaps:
-        """The gaps, but without those over `differ` if the worst is only float64's rounding."""
-        world, over = self.world(ladder), [x for x in found if x > differ]
-        if not over:
-            return found
-        start = found.index(max(over)) // world.variations * world.variations
-        exact = world.only(list(range(start, start + world.variations)), precise())
-        exact.variations = world.variations
-        try:
-            again = self._gaps(left, right, exact)
-        except (Undecided, ZeroDivisionError):
-            return found
-        if any(x > max(limits.AGREE_PRECISE, self.tolerance) for x in again):
-            return found
-        instead = nan if all(map(isnan, again)) else 0
-        return [instead if x > differ else x for x in found]
-
-    def undefined_at(self, left: Expr, right: Expr) -> Counterexample | None:
-        """A point at which the right side has a value and the left has none."""
-        for ladder in (SMALLEST, 0):
-            with suppress(Undecided):
-                world = self.world(ladder)
-                sides = evaluate(left, world), evaluate(right, world)
-                finite = [np.isfinite(x).reshape(world.points, -1).all(1) for x in sides]
-                for place in np.flatnonzero(~finite[0] & finite[1]):
-                    return Counterexample((_point(world, int(place), left, right),))
-        return None
-
-    def _example(self, left: Expr, right: Expr, ladders: Iterable[int]) -> Counterexample | None:
-        """Small sizes and round numbers, if they show the difference too."""
-        for ladder in ladders:
-            world = self.world(ladder)
-            try:
-                found = np.array(self._gaps(left, right, world))
-                sides = evaluate(left, world), evaluate(right, world)
-                logs = [evaluate_log(side, world) for side in (left, right) if side.is_scalar]
-            except Undecided:
-                continue
-            if ladder == SMALLEST:
-                readable = np.isfinite(found) | ((sides[0] != 0) & (sides[1] != 0)).all()
-                found = np.where(readable & (found > 1e-2), found, nan)
-            if not (found > 0).any():
-                continue
-            worst = int(np.argmax(found > 1e-2) if (found > 1e-2).any() else np.nanargmax(found))
-            first = worst - worst % world.variations
-            chosen = [worst] if self.varying is None else [first, max(worst, first + 1)]
-            return Counterexample(
-                tuple(_point(world, place, left, right) for place in chosen),
-                tuple(
-                    float(log[chosen[-1]]) - float(log[first]) for log in logs if len(chosen) > 1
-                ),
+            self.too_costly.update(
+                [side] * (world is self._worlds.get((0, limits.POINTS_CALCULUS)))
             )
-        return None
+            raise
+        finally:
+            self._spent = max(self._spent, (self.work - budget[0]) // world.points)
+
+    def _confirmed(self, left: Expr, right: Expr, world: World, found: Gaps, differ: float) -> Gaps:
+        """The gaps, less those that are only float64's rounding, until one is found to be real."""
+        found, group = list(found), world.variations
+        while over := [x for x in found if x > differ]:
+            start = found.index(max(over)) // group * group
+            exact = world.only(list(range(start, start + group)), precise())
+            exact.variations = group
+            try:
+                again = self._gaps(left, right, exact)
+            except (Undecided, ZeroDivisionError):
+                break
+            if any(x > max(limits.AGREE_PRECISE, self.tolerance) for x in again):
+                break
+            found[start : start + group] = [nan if isnan(x) else 0 for x in again]
+        return found
+
+    def _example(self, left: Expr, right: Expr, witness: World, found: Gaps) -> Counterexample:
+        """Small sizes and round numbers, if they show the difference too."""
+        with suppress(Undecided):
+            plain = self._world(SMALLEST, limits.POINTS_EXAMPLE)
+            if example := plain_example(left, right, plain, self._gaps(left, right, plain)):
+                return example
+        return any_example(left, right, witness, found)
 
 
-def _point(world: World, place: int, left: Expr, right: Expr) -> Point:
+def _all_wide(found: Gaps) -> bool:
+    """Whether the sides are so far apart at every point that rounding cannot be the cause."""
+    return not any(gap < limits.BEYOND_ROUNDING for gap in found)
+
+
+def _ladders(left: Expr, right: Expr, numerical: bool) -> Iterator[int]:
+    """The sets of sizes to try. Algebra that has no sizes needs only one."""
+    yield 0
     symbols = left.free_symbols | right.free_symbols
-    used = symbols.union(*(size.free_symbols for x in symbols for size in (*x.shape, *x.plates)))
-    values = {x: a[place] if a.ndim else a for x, a in world.drawn.items() if x in used}
-    return Point(values, evaluate(left, world)[place], evaluate(right, world)[place])
+    if numerical or any(
+        x.domain is Domain.SIZE or x.plates or x.levels or not x.is_scalar for x in symbols
+    ):
+        yield from range(1, SMALLEST)
 
 
 def uses_calculus(node: Expr) -> bool:

@@ -11,7 +11,18 @@ DIFFER_CALCULUS = 2e-4
 """Relative difference above which two such values differ; between the two nothing is decided."""
 AGREE_PRECISE = 1e-11
 """The same in high precision, where only the rounding of the drawn values remains."""
+BEYOND_ROUNDING = 1e-5
+"""A gap this wide at every point is taken as real, until the line comes to be blamed for it."""
 DIGITS = 40
+
+POINTS = 12
+"""In a world. They cost no more than one, except under an integral or a derivative."""
+POINTS_CALCULUS = 4
+POINTS_EXAMPLE = 6
+MORE_POINTS = (120, 24)
+"""Where most points are undefined, or the sides agree at some only."""
+FEWEST_POINTS = 4
+"""At which two sides must agree."""
 
 CANCELLED = 3e-13
 """A sum this small beside its terms is rounding error, and is taken as zero."""
@@ -23,12 +34,14 @@ LARGEST_LOG = 1e7
 SINGULAR = 1e10
 """The condition number above which an inverse is not trusted."""
 
-FEW_ENTRIES = 400
+FEW_ENTRIES = 1200
 """Beyond this a batch lies under an integral, which looks for cancellation itself."""
 MOST_ENTRIES = 3_000_000
 """In any one array."""
 MOST_WORK = 4_000_000
 """Entries computed under sums and integrals, in one world."""
+WORK_TO_WIDEN = 100_000
+"""What those further points may take."""
 WORK_A_POINT = 20_000
 """The least that a world of many points is allowed."""
 MOST_TERMS = 20_000

@@ -38,6 +38,8 @@ def choose_sizes(expressions: Iterable[Expr], ladder: int) -> dict[Symbol, int]:
     invertible: list[tuple[Expr, Expr]] = []
     for node in walk(*expressions):
         if isinstance(node, Symbol):
+            if node.is_scalar and not (node.plates or node.levels or _is_size(node)):
+                continue
             plates.update(node.plates)
             sizes = (node, *node.shape, *node.plates, node.levels or n.ONE)
             found.update((x, None) for x in walk(*sizes) if _is_size(x))  # type: ignore[misc]
@@ -136,7 +138,7 @@ class World:
         shape = (self.points // repeats, *(dimension(size, self.frame) for size in sizes))
         if math.prod(shape) > limits.MOST_ENTRIES:
             raise limits.Undecided(f"{symbol.name} is too large")
-        lower, upper, total = (self._limit(symbol, side, repeats) for side in (1, 2, 3))
+        lower, upper, total = [self._limit(symbol, side, repeats) for side in (1, 2, 3)]
         definite = symbol.domain is Domain.POSITIVE_DEFINITE or (
             self._positive and symbol.shape.square
         )
@@ -154,7 +156,7 @@ class World:
             values = self._integers(symbol, lower, upper, shape)
         else:
             values = self._reals(symbol.domain, lower, upper, shape)
-        return np.repeat(values.astype(float), repeats, axis=0)
+        return values.astype(float).repeat(repeats, axis=0)
 
     def _limit(self, symbol: Symbol, side: int, repeats: int) -> Array | None:
         """The tightest limit on one side, over a group of points if the symbol is held in it."""
@@ -181,8 +183,8 @@ class World:
         values = low + (high - low) * self._rng.random(shape)
         if not self._rounded:
             return values
-        step = np.where(np.asarray(high - low) > 2.5, 1, 0.1)
-        rounded = np.round(np.round(values / step) * step, 1)
+        parts = np.where(high - low > 2.5, 1, 10)
+        rounded = np.rint(values * parts) / parts
         return np.where((rounded > low - 0.05) & (rounded < high + 0.05), rounded, values.round(2))
 
     def _reals(self, domain: Domain, lower: Array, upper: Array, shape: tuple[int, ...]) -> Array:
