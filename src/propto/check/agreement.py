@@ -181,7 +181,6 @@ def _rounding(*trees: Node) -> float:
 @dataclass(eq=False)
 class Comparer:
     forms: Forms
-    seed: int
     _trials: dict[tuple[object, ...], Trial] = field(default_factory=dict)
     _found: dict[tuple[Line, Line, Relation], Agreement] = field(default_factory=dict)
 
@@ -332,11 +331,11 @@ class Comparer:
                 (pair.left, pair.right, *everything),
                 variables,
                 tuple(bounds),
-                self.seed,
+                self.forms.shared.seed,
                 positive,
                 tolerance,
                 _WORK[pair.mode.terms == "abstract"],
-                self.forms.scope.reading.too_costly,
+                self.forms.shared.bench,
             )
         return self._trials[key]
 

@@ -14,9 +14,9 @@ from propto.reading.terms import MINUS_ONE, stem
 def with_best_conventions(scope: Scope, runs: list[Run]) -> list[Run]:
     """Overrule a family's default convention only where that mends some lines and breaks none."""
     laws = [x for formula in scope.formulas for x in formula.walk() if x.kind == "law"]
+    at_odds = [run for run in runs if laws and _is_at_odds(run)]
     for law in {spelling_of(x): x for x in laws}.values():
-        disputed = [run for run in runs if run.disputed() and _differs(run)]
-        if not disputed:
+        if not at_odds:
             break
         alike = [x for x in laws if spelling_of(x) == spelling_of(law)]
         if scope.conventions.stated(law) or any(map(_shows_variance, alike)):
@@ -24,7 +24,7 @@ def with_best_conventions(scope: Scope, runs: list[Run]) -> list[Run]:
         declared = any(x.body in alike for x in scope.declarations.values())
         disputed = [
             x
-            for x in disputed
+            for x in at_odds
             if declared or any(y in alike for z in x.lines if z.trees for y in z.tree.walk())
         ]
         for form in scope.conventions.candidates(law)[1:4]:
@@ -37,6 +37,7 @@ def with_best_conventions(scope: Scope, runs: list[Run]) -> list[Run]:
                     if old.uses_model
                 ):
                     scope, runs = other, moved
+                    at_odds = [*filter(_is_at_odds, runs)]
                     break
     return runs
 
@@ -55,6 +56,12 @@ def _shows_variance(law: Node) -> bool:
         )
         and not any(x.kind == "div" and x[1] in squares for x in law[-1].walk())
     )
+
+
+def _is_at_odds(run: Run) -> bool:
+    if not (run.disputed() and _differs(run)):
+        return False
+    return not any(x.borne_out() for x in run.under_each_model[1:])
 
 
 def _differs(run: Run) -> bool:

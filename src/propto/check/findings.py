@@ -13,6 +13,7 @@ from propto.check.doubts import Doubt, is_anchored
 from propto.check.lines import Line
 from propto.check.repair import Mend
 from propto.check.results import Kind, Label, Step, Verdict
+from propto.check.shared import Shared
 from propto.notes.layout import AS_WRITTEN
 from propto.notes.syntax import Node
 from propto.reading.chains import Chain, Side
@@ -33,6 +34,7 @@ _LARGEST_PROOF = 70
 @dataclass
 class Findings:
     reading: Reading
+    shared: Shared
     steps: dict[Side, Step] = field(default_factory=dict)
     unexplained: list[set[str]] = field(default_factory=list)
     """The names in each recent equation that is no identity, and so may be a hidden constraint."""
@@ -104,7 +106,7 @@ class Findings:
         if chain.silenced and verdict.is_finding:
             verdict, message, details = Verdict.GIVEN, "a comment says to ignore it", {}
         if verdict.is_finding:
-            self.reading.discredited.add(side)
+            self.shared.discredited.add(side)
         self.steps[side] = Step(
             side.span,
             start.line,

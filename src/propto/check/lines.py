@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from propto.check import views
+from propto.check.shared import Shared
 from propto.check.variables import varied_by
 from propto.expr import nodes as e
 from propto.expr.nodes import Domain, Expr, Shape, ShapeError
@@ -87,6 +88,7 @@ class Forms:
     chain: Chain
     head: Node
     lines: list[Line]
+    shared: Shared
     errors: dict[Line, Exception] = field(default_factory=dict)
     _lowerings: dict[Mode, Lowering] = field(default_factory=dict)
     _variables: dict[Mode, list[tuple[Expr, ...]]] = field(default_factory=dict)
@@ -141,7 +143,7 @@ class Forms:
         if mode not in self._lowerings:
             free = self._free | {mode.unknown} if mode.unknown else self._free
             self._lowerings[mode] = Lowering(
-                self.scope, self.chain.position, mode, free, self._held
+                self.scope, self.chain.position, mode, free, self._held, self.shared.discredited
             )
         return self._lowerings[mode]
 
@@ -197,7 +199,7 @@ class Forms:
     @property
     def leans_on_a_slip(self) -> bool:
         """Whether it has used a formula that has since been found wrong."""
-        return any(x.sources & self.scope.reading.discredited for x in self._lowerings.values())
+        return any(x.sources & self.shared.discredited for x in self._lowerings.values())
 
     def bounds(self, mode: Mode) -> tuple[Bound, ...]:
         lowering = self.lowering(mode)

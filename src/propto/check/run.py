@@ -14,6 +14,7 @@ from propto.check.lines import Line, lines_of
 from propto.check.normalising import judge_normalisation
 from propto.check.results import Kind, Step, Verdict
 from propto.check.runs import Run
+from propto.check.shared import Shared
 from propto.check.solutions import judge_solutions
 from propto.expr.nodes import ShapeError
 from propto.notes.document import Document
@@ -25,16 +26,14 @@ from propto.reading.scopes import Scope, scopes_of
 from propto.reading.terms import is_density, names_in
 from propto.verify.limits import Undecided
 
-_MOST_EARLIER_MODELS = 2
-
 
 def check_document(document: Document, seed: int = 0) -> tuple[Step, ...]:
     reading = Reading(document, starts_chains=True)
-    findings = Findings(reading)
+    findings = Findings(reading, Shared(seed))
     for scope in scopes_of(reading):
         chains = [chain for chain in scope.chains if len(chain.sides) > 1]
         try:
-            _check_scope(scope, chains, findings, seed)
+            _check_scope(scope, chains, findings)
         except (NotationError, ShapeError, Undecided) as error:
             for chain, side in ((x, y) for x in chains for y in x.sides[1:] if not findings.has(y)):
                 findings.unchecked(side, chain, Doubt(f"in the formulas around it, {error}"))
@@ -45,10 +44,11 @@ def check_document(document: Document, seed: int = 0) -> tuple[Step, ...]:
     return tuple(sorted(steps, key=lambda step: step.span))
 
 
-def _check_scope(scope: Scope, chains: list[Chain], findings: Findings, seed: int) -> None:
+def _check_scope(scope: Scope, chains: list[Chain], findings: Findings) -> None:
+    findings.shared.bench.clear()
     for chain in chains:
         mark_givens(scope, chain, findings)
-    runs = [run for chain in chains for run in _runs(scope, chain, findings, seed)]
+    runs = [run for chain in chains for run in _runs(scope, chain, findings)]
     runs = with_best_conventions(scope, runs)
     models_back = 0
     for run in runs:
@@ -62,19 +62,14 @@ def _check_scope(scope: Scope, chains: list[Chain], findings: Findings, seed: in
 
 
 def _under_best_model(run: Run, models_back: int) -> tuple[Run, int]:
-    """Notes return to an earlier model without a word. In a tie, they stay with the last choice."""
-    options = [run]
-    while len(options) <= _MOST_EARLIER_MODELS and options[-1].disputed():
-        earlier = options[-1].scope.earlier
-        if earlier is None or options[-1].borne_out() or options[-1].is_too_costly():
-            break
-        options.append(run.under(earlier))
+    """In a tie, the notes stay with the last choice."""
+    options = run.under_each_model
     scores = [option.borne_out() for option in options] if len(options) > 1 else [0]
     best = max(range(len(options)), key=lambda k: (scores[k], k == models_back, -k))
     return options[best], best if len(set(scores)) > 1 else models_back
 
 
-def _runs(scope: Scope, chain: Chain, findings: Findings, seed: int) -> Iterator[Run]:
+def _runs(scope: Scope, chain: Chain, findings: Findings) -> Iterator[Run]:
     first = 0
     for end in range(1, len(chain.sides) + 1):
         relation = chain.sides[end].relation if end < len(chain.sides) else ""
@@ -101,7 +96,7 @@ def _runs(scope: Scope, chain: Chain, findings: Findings, seed: int) -> Iterator
                     first,
                     is_head=True,
                 )
-            yield Run(scope, chain, head, lines, seed, about_law)
+            yield Run(scope, chain, head, lines, findings.shared, about_law)
         first = (
             end - 1
             if relation == "\\sim" or ((about_law and relation in JOINING) and end - 1 > first)

@@ -11,6 +11,7 @@ from propto.check.agreement import Agreement, Comparer, Relation
 from propto.check.doubts import is_anchored
 from propto.check.lines import Forms, Line, in_logs, lines_of
 from propto.check.repair import Mender
+from propto.check.shared import Shared
 from propto.expr import nodes as e
 from propto.notes.syntax import Node
 from propto.reading.chains import Chain
@@ -22,6 +23,7 @@ from propto.verify.limits import TooCostly
 
 _LOOK_BACK = 8
 _SCORED = 20
+_MOST_EARLIER_MODELS = 2
 _PROOF = re.compile(r"\bproof\b", re.I)
 
 
@@ -33,19 +35,33 @@ class Run:
     chain: Chain
     head: Node
     lines: list[Line]
-    seed: int
+    shared: Shared
     about_law: bool = False
     mended: dict[Line, Line] = field(default_factory=dict)
     """Repaired lines, which stand in for the originals."""
 
     def __post_init__(self) -> None:
         self.earlier = self._thread()
-        self.forms = Forms(self.scope, self.chain, self.head, [*self.lines, *self.earlier])
-        self.comparer = Comparer(self.forms, self.seed)
+        lines = [*self.lines, *self.earlier]
+        self.forms = Forms(self.scope, self.chain, self.head, lines, self.shared)
+        self.comparer = Comparer(self.forms)
         self.mender = Mender(self.comparer)
 
     def under(self, scope: Scope) -> Run:
-        return Run(scope, self.chain, self.head, self.lines, self.seed, self.about_law)
+        return Run(scope, self.chain, self.head, self.lines, self.shared, self.about_law)
+
+    @cached_property
+    def under_each_model(self) -> list[Run]:
+        """Itself and, while it is at odds with its model, the same under the models before.
+
+        Notes return to an earlier model without a word.
+        """
+        found = [self]
+        while len(found) <= _MOST_EARLIER_MODELS and (last := found[-1]).disputed():
+            if last.scope.earlier is None or last.borne_out() or last.is_too_costly():
+                break
+            found.append(self.under(last.scope.earlier))
+        return found
 
     def _thread(self) -> list[Line]:
         """The last formula of each of the latest chains with the same head, and of the first."""

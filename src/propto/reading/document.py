@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from propto.expr.nodes import Expr, Symbol
+from propto.expr.nodes import Symbol
 from propto.notes.document import Document, Span
 from propto.notes.layout import lexemes
 from propto.notes.syntax import NONE, Node, NotationError
@@ -32,9 +32,6 @@ class Reading:
         If `starts_chains`, x_{t-1} is a further constant x_0 at t = 1.
         """
         self.starts_chains = starts_chains
-        self.too_costly: set[Expr] = set()
-        self.discredited: set[Side] = set()
-        """The sides that are found wrong, on which no later line is to lean."""
         self.known = known
         self.notes: Notes = read_chains(document)
         self.chains = self.notes.chains

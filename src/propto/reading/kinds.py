@@ -32,14 +32,16 @@ class _Conflict(Exception):
 
 
 @lru_cache(maxsize=1024)
-def _assignments(patterns: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
-    """The kinds of the patterns, for each way of making their letters 1 or more."""
+def _assignments(patterns: tuple[str, ...], possible: tuple[Kinds, ...]) -> list[tuple[str, ...]]:
+    """The kinds of a result and its parts, for each way of making their letters 1 or more."""
     letters = sorted(set("".join(patterns)) - {"1"})
     found = []
     for choice in product((False, True), repeat=len(letters)):
         many = dict(zip(letters, choice, strict=True)) | {"1": False}
-        found.append(tuple(_KIND[many[x[0]], many[x[1]]] if x else "" for x in patterns))
-    return tuple(found)
+        kinds = tuple(_KIND[many[x[0]], many[x[1]]] if x else "" for x in patterns)
+        if all(not kind or kind in own for kind, own in zip(kinds[1:], possible, strict=True)):
+            found.append(kinds)
+    return found
 
 
 def is_keyed(node: Node) -> bool:
@@ -87,13 +89,18 @@ class KindSolver:
         self.kinds: dict[Key, Kinds] = {}
         self.formulas: dict[Key, list[Node]] = {}
         self._up: dict[Node, Kinds] = {}
-        self._settled: set[tuple[Node, Kinds]] = set()
+        self._settled: dict[Node, set[Kinds]] = {}
+        self._users: dict[Key, list[Node]] = {}
+        """The nodes in `_up` and `_settled` that each symbol bears on."""
         self._changed: list[Key] = []
 
     def possible(self, node: Node) -> Kinds:
-        if node not in self._up:
-            self._up[node] = self._possible(node)
-        return self._up[node]
+        found = self._up.get(node)
+        if found is None:
+            found = self._up[node] = self._possible(node)
+            for key in keys_in(node):
+                self._users.setdefault(key, []).append(node)
+        return found
 
     def _possible(self, node: Node) -> Kinds:
         if is_keyed(node):
@@ -118,20 +125,19 @@ class KindSolver:
         options = []
         for result, parts in signatures(node):
             nodes = tuple(part for part, _ in parts)
-            for kinds in _assignments((result, *(pattern for _, pattern in parts))):
-                if all(
-                    not k or k in self.possible(x) for x, k in zip(nodes, kinds[1:], strict=True)
-                ):
-                    options.append((nodes, kinds))
+            possible = tuple(self.possible(x) if pattern else _ANY for x, pattern in parts)
+            patterns = (result, *(pattern for _, pattern in parts))
+            options += [(nodes, kinds) for kinds in _assignments(patterns, possible)]
         return options
 
     def _narrow(self, node: Node, allowed: Kinds) -> None:
         allowed &= self.possible(node)
         if not allowed:
             raise _Conflict
-        if (node, allowed) in self._settled:
+        settled = self._settled.setdefault(node, set())
+        if allowed in settled:
             return
-        self._settled.add((node, allowed))
+        settled.add(allowed)
         if is_keyed(node):
             key = key_of(node)
             current = self.kinds.get(key, _SYMBOL)
@@ -167,13 +173,14 @@ class KindSolver:
             self._narrow(node, allowed)
             while self._changed:
                 affected = {x: None for key in self._changed for x in self.formulas.get(key, ())}
-                changed, self._changed = set(self._changed), []
-                self._up = {x: y for x, y in self._up.items() if changed.isdisjoint(keys_in(x))}
-                self._settled = {x for x in self._settled if changed.isdisjoint(keys_in(x[0]))}
+                for user in [x for key in self._changed for x in self._users.pop(key, ())]:
+                    self._up.pop(user, None)
+                    self._settled.pop(user, None)
+                self._changed = []
                 for formula in affected:
                     self._narrow(formula, _ANY)
         except _Conflict:
-            self.kinds, self._up, self._settled = saved, {}, set()
+            self.kinds, self._up, self._settled = saved, {}, {}
             return False
         return True
 

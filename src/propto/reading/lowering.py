@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -40,12 +40,14 @@ class Lowering:
     """Symbols that are variables here, whatever definitions they have."""
     held: frozenset[str] = frozenset()
     """Random symbols on which every expectation conditions."""
+    discredited: Container[Side] = ()
+    """The sides that have been found wrong, which stand in for no term."""
     overrides: Mapping[Definition, Node] = field(default_factory=dict)
     bounds: dict[Bound, None] = field(default_factory=dict)
     sources: set[Side] = field(default_factory=set)
     """The formulas of other chains that have stood in for a term."""
     unsized: bool = False
-    _done: dict[tuple[Node, Env, Shape | None], Expr] = field(default_factory=dict)
+    _done: dict[tuple[Node, Env, Shape | None], Expr | ValueError] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.symbols = self.scope.symbols
@@ -59,15 +61,15 @@ class Lowering:
         key = node, env, want
         found = self._done.get(key)
         if found is None:
-            handler = _HANDLERS.get(node.kind)
-            if handler is None:
-                raise NotationError(_UNREAD.get(node.kind, f"a {node.kind} is not understood here"))
             try:
-                found = self._done[key] = handler(self, node, env, want)
+                found = _HANDLERS.get(node.kind, _unread)(self, node, env, want)
+            except (NotationError, Misshapen) as error:
+                found = error
             except ShapeError as error:
-                raise (
-                    error if isinstance(error, Misshapen) else Misshapen(str(error), node)
-                ) from None
+                found = Misshapen(str(error), node)
+            self._done[key] = found
+        if isinstance(found, ValueError):
+            raise found.with_traceback(None)
         return found
 
     def sized(self, node: Node, env: Env = Env(), want: Shape | None = None) -> Expr:  # noqa: B008
@@ -311,6 +313,10 @@ def _transpose(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> 
         "array",
     )  # (a, b)ᵀ is how a column is written in a line of text
     return value if listed else value.T
+
+
+def _unread(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Expr:
+    raise NotationError(_UNREAD.get(node.kind, f"a {node.kind} is not understood here"))
 
 
 Handler = Callable[[Lowering, Node, Env, Shape | None], Expr]

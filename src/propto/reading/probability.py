@@ -120,7 +120,7 @@ def _stated(lowering: Lowering, node: Node, env: Env) -> Expr | None:
                 tree
                 and relations <= {"=", ":=", "\\propto"}
                 and node not in tree.walk()
-                and chain.sides[number] not in lowering.scope.reading.discredited
+                and chain.sides[number] not in lowering.discredited
                 and len(env.expanding) < 4
             ):
                 with suppress(NotationError, ShapeError):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TypeAlias
 
 from propto.notes.syntax import NONE, Node
@@ -25,6 +26,11 @@ class _Mismatch(Exception):
     pass
 
 
+@lru_cache(maxsize=1024)
+def _unknown_shape(key: Key) -> Dimensions:
+    return Node("unknown", f"rows {key}"), Node("unknown", f"cols {key}")
+
+
 @dataclass
 class Sizes:
     kinds: Mapping[Key, str]
@@ -37,23 +43,24 @@ class Sizes:
     """Letters made up for sizes that the notes never name."""
     _parents: dict[Node, Node] = field(default_factory=dict)
     _apart: list[Dimensions] = field(default_factory=list)
+    _inferred: dict[Node, Dimensions] = field(default_factory=dict)
     _fresh: int = 0
 
     def shape(self, key: Key) -> Dimensions:
         kind = self.kinds.get(key, "S")
         if kind == "S":
             return _SCALAR
-        rows, cols = (self.find(Node("unknown", f"{side} {key}")) for side in ("rows", "cols"))
-        return rows, cols if kind == "M" else ONE
+        rows, cols = _unknown_shape(key)
+        return self.find(rows), self.find(cols) if kind == "M" else ONE
 
     def find(self, size: Node) -> Node:
-        while size in self._parents:
-            size = self._parents[size]
+        while size.kind == "unknown" and (parent := self._parents.get(size)) is not None:
+            size = parent
         return size
 
     def unify(self, one: Node, other: Node) -> None:
         one, other = self.find(one), self.find(other)
-        if one == other:
+        if one is other or one == other:
             return
         if one.kind != "unknown":
             one, other = other, one
@@ -76,7 +83,7 @@ class Sizes:
                 self.unify(*pair)
             self.infer(formula)
         except _Mismatch:
-            self._parents = saved
+            self._parents, self._inferred = saved, {}
             return False
         return True
 
@@ -85,6 +92,14 @@ class Sizes:
         return Node("unknown", str(self._fresh))
 
     def infer(self, node: Node) -> Dimensions:
+        if known := self._inferred.get(node):
+            return self.find(known[0]), self.find(known[1])
+        fresh, shape = self._fresh, self._infer(node)
+        if fresh == self._fresh:  # else it holds something like I, whose size is its own each time
+            self._inferred[node] = shape
+        return shape
+
+    def _infer(self, node: Node) -> Dimensions:
         if is_keyed(node):
             for child in node.children:
                 self.infer(child)

@@ -18,7 +18,8 @@ from propto.testing.values import disagreement
 from propto.verify import limits
 from propto.verify.compare import Trial, uses_calculus
 from propto.verify.limits import Undecided
-from propto.verify.world import SMALLEST, World
+from propto.verify.sizes import SMALLEST
+from propto.verify.world import World
 
 _POINTS, _VARIATIONS = 24, 3
 _FEWEST_POINTS = 8

@@ -19,7 +19,8 @@ from propto.testing.sides import Sides, title_of
 from propto.verify import limits, rules
 from propto.verify.evaluate import evaluate
 from propto.verify.limits import Undecided
-from propto.verify.world import SMALLEST, World
+from propto.verify.sizes import SMALLEST
+from propto.verify.world import World
 
 _POINTS = 4
 _TOLERANCE = 1e-5

@@ -22,7 +22,8 @@ from propto.testing.results import Finding
 from propto.testing.window import LARGEST, LARGEST_COUNT, Windowed
 from propto.verify.evaluate import dimension
 from propto.verify.limits import Undecided
-from propto.verify.world import SMALLEST, World, choose_sizes
+from propto.verify.sizes import SMALLEST, order_sizes
+from propto.verify.world import World
 
 Fixed: TypeAlias = Mapping[Symbol, Array]
 """Sizes and constants, with no batch axis."""
@@ -38,7 +39,7 @@ _REACHES = (200.0, 3.0, 1.0)
 
 
 def sizes_of(model: Model, ladder: int) -> dict[Symbol, int]:
-    sizes = choose_sizes([model.log_joint, *(x.symbol for x in model.variables)], ladder)
+    sizes = order_sizes([model.log_joint, *(x.symbol for x in model.variables)]).on(ladder)
     random = {x.symbol for x in model.variables}
     return {x: size for x, size in sizes.items() if not x.plates and x not in random}
 

@@ -18,7 +18,8 @@ from propto.testing.calling import Caller, hint, name_of, parameters_of, resolve
 from propto.testing.layout import flattened, names_of, point_for_user, with_sizes
 from propto.testing.settings import constants_of, sizes_of
 from propto.verify.evaluate import evaluate, signed_log
-from propto.verify.world import World, choose_sizes
+from propto.verify.sizes import order_sizes
+from propto.verify.world import World
 
 
 def is_function(formula: Any) -> bool:
@@ -111,7 +112,7 @@ class Sides:
 
     def world(self, ladder: int, **options: Any) -> World:
         nodes = [x for x in self.formulas if isinstance(x, Expr)]
-        sizes = choose_sizes([*nodes, *self.symbols.values()], ladder)
+        sizes = order_sizes([*nodes, *self.symbols.values()]).on(ladder)
         world = World(sizes=sizes, bounds=self.bounds, **options)
         for symbol in self.symbols.values():
             world.frame.lookup(symbol)
@@ -173,4 +174,4 @@ def _root(name: str) -> str:
 
 
 def _symbols_in(node: Expr) -> list[Symbol]:
-    return [*choose_sizes([node], 0), *sorted(node.free_symbols, key=repr)]
+    return [*order_sizes([node]).symbols, *sorted(node.free_symbols, key=repr)]

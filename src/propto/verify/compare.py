@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import isnan, nan
 from typing import NamedTuple
 
@@ -16,12 +17,14 @@ from propto.expr.traverse import walk
 from propto.model.model import Bound
 from propto.verify import gaps, limits
 from propto.verify.arithmetic import Array, precise
+from propto.verify.bench import Bench
 from propto.verify.cost import CALCULUS, least_work
 from propto.verify.evaluate import evaluate, signed_log
 from propto.verify.examples import Counterexample, any_example, plain_example, undefined_example
 from propto.verify.gaps import Gaps
 from propto.verify.limits import TooCostly, Undecided
-from propto.verify.world import SMALLEST, World, choose_sizes
+from propto.verify.sizes import SMALLEST, SizeOrder, order_sizes
+from propto.verify.world import World
 
 UNDEFINED = "it has no finite value at the points tried"
 _VARIATIONS = 3
@@ -79,11 +82,12 @@ class Trial:
     tolerance: float = 0.0
     """A wider one than rounding error, for sides that hold rounded decimals."""
     work: int = limits.MOST_WORK
-    too_costly: set[Expr] = field(default_factory=set)
-    """Expressions that have run out of work once, and are not tried again."""
+    bench: Bench = field(default_factory=Bench)
     _worlds: dict[tuple[int, int], World] = field(default_factory=dict, init=False)
-    _spent: int = field(default=0, init=False)
-    """The most work that a side has taken at one point."""
+
+    @cached_property
+    def _sizes(self) -> SizeOrder:
+        return order_sizes(self.expressions)
 
     def afresh(self) -> Trial:
         """The same at other points."""
@@ -125,12 +129,12 @@ class Trial:
         """`points` is how many are to bear on the verdict: the first of a group does not."""
         if (ladder, points) not in self._worlds:
             group = 1 if self.varying is None else _VARIATIONS
-            self._worlds[ladder, points] = World(
+            self._worlds[ladder, points] = self.bench.world(
+                self._sizes.on(ladder),
                 seed=self.seed * 7 + ladder + 1000 * points,
                 points=points // max(group - 1, 1) * group,
-                sizes=choose_sizes(self.expressions, ladder),
                 bounds=self.bounds,
-                varying=self.varying or (),
+                varying=frozenset(self.varying or ()),
                 variations=group,
                 positive=self.positive,
                 rounded=ladder == SMALLEST,
@@ -162,8 +166,8 @@ class Trial:
 
     def _widen(self, left: Expr, right: Expr, tally: _Tally) -> None:
         """Where a few points leave the outcome to chance, try as many as the work allows."""
-        affordable = limits.WORK_TO_WIDEN // max(self._spent, 1)
-        points = next((x for x in limits.MORE_POINTS if x <= affordable), None)
+        work = max(self.bench.work.get(left, 1), self.bench.work.get(right, 1))
+        points = next((x for x in limits.MORE_POINTS if x * work <= limits.WORK_TO_WIDEN), None)
         with suppress(Undecided):
             if points:
                 world = self._world(0, points)
@@ -174,7 +178,7 @@ class Trial:
 
     def _gaps(self, left: Expr, right: Expr, world: World) -> Gaps:
         for side in (left, right):
-            if side in self.too_costly or least_work(side) * world.points > self.work:
+            if side in self.bench.too_costly or least_work(side) * world.points > self.work:
                 raise TooCostly
         group = None if self.varying is None else world.variations
         with np.errstate(all="ignore"):
@@ -196,12 +200,12 @@ class Trial:
                 return gaps.at_each_point(signed_log(side, world.frame), world.points)
             return evaluate(side, world)
         except TooCostly:
-            self.too_costly.update(
-                [side] * (world is self._worlds.get((0, limits.POINTS_CALCULUS)))
-            )
+            if world is self._worlds.get((0, limits.POINTS_CALCULUS)):
+                self.bench.too_costly.add(side)
             raise
         finally:
-            self._spent = max(self._spent, (self.work - budget[0]) // world.points)
+            if budget[0] < self.work:
+                self.bench.work.setdefault(side, (self.work - budget[0]) // world.points)
 
     def _confirmed(self, left: Expr, right: Expr, world: World, found: Gaps, differ: float) -> Gaps:
         """The gaps, less those that are only float64's rounding, until one is found to be real."""
