@@ -350,7 +350,10 @@ class Comparer:
         for key, known in (scope.settings | sizes).items():
             if key[1] or key[0] not in names:
                 continue
-            setting, symbol = scope.in_force(known, self.forms.chain.position), scope.symbols[key]
+            setting, symbol = (
+                scope.inherited.in_force(known, self.forms.chain.position),
+                scope.symbols[key],
+            )
             numeric = not setting.uses
             if (
                 (symbol.domain is Domain.SIZE and _is_dimension(symbol, pair))

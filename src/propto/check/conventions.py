@@ -61,7 +61,7 @@ def _shows_variance(law: Node) -> bool:
 def _is_at_odds(run: Run) -> bool:
     if not (run.disputed() and _differs(run)):
         return False
-    return not any(x.borne_out() for x in run.under_each_model[1:])
+    return not any(x.borne_out() for x in run.under_earlier_models)
 
 
 def _differs(run: Run) -> bool:

@@ -17,7 +17,6 @@ from propto.check.shared import Shared
 from propto.notes.layout import AS_WRITTEN
 from propto.notes.syntax import Node
 from propto.reading.chains import Chain, Side
-from propto.reading.declarations import Declaration
 from propto.reading.document import Reading
 from propto.reading.terms import is_density, names_in
 from propto.verify.compare import uses_calculus
@@ -38,7 +37,7 @@ class Findings:
     steps: dict[Side, Step] = field(default_factory=dict)
     unexplained: list[set[str]] = field(default_factory=list)
     """The names in each recent equation that is no identity, and so may be a hidden constraint."""
-    borne_out: dict[frozenset[Declaration], Chain] = field(default_factory=dict)
+    borne_out: dict[frozenset[Node], Chain] = field(default_factory=dict)
     """The latest chain to agree with each model."""
     _equations: set[int] = field(default_factory=set)
 

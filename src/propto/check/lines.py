@@ -159,7 +159,7 @@ class Forms:
                     found.setdefault(self.lower(line, tree, self.lowering(mode), view, want), tree)
                 except (NotationError, ShapeError) as error:
                     if view == "value" or line.is_law or line.is_head:
-                        self.errors.setdefault(line, error)
+                        self.errors.setdefault(line, error.with_traceback(None))
         return self._forms[key]
 
     def lower(

@@ -37,6 +37,7 @@ def check_document(document: Document, seed: int = 0) -> tuple[Step, ...]:
         except (NotationError, ShapeError, Undecided) as error:
             for chain, side in ((x, y) for x in chains for y in x.sides[1:] if not findings.has(y)):
                 findings.unchecked(side, chain, Doubt(f"in the formulas around it, {error}"))
+        findings.shared.bench.clear()
     steps = list(findings.steps.values())
     for span, problem in reading.notes.unreadable:
         line, _, cell = document.locate(span.start)
@@ -45,7 +46,6 @@ def check_document(document: Document, seed: int = 0) -> tuple[Step, ...]:
 
 
 def _check_scope(scope: Scope, chains: list[Chain], findings: Findings) -> None:
-    findings.shared.bench.clear()
     for chain in chains:
         mark_givens(scope, chain, findings)
     runs = [run for chain in chains for run in _runs(scope, chain, findings)]
@@ -63,7 +63,7 @@ def _check_scope(scope: Scope, chains: list[Chain], findings: Findings) -> None:
 
 def _under_best_model(run: Run, models_back: int) -> tuple[Run, int]:
     """In a tie, the notes stay with the last choice."""
-    options = run.under_each_model
+    options = [run, *run.under_earlier_models]
     scores = [option.borne_out() for option in options] if len(options) > 1 else [0]
     best = max(range(len(options)), key=lambda k: (scores[k], k == models_back, -k))
     return options[best], best if len(set(scores)) > 1 else models_back

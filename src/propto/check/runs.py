@@ -51,16 +51,16 @@ class Run:
         return Run(scope, self.chain, self.head, self.lines, self.shared, self.about_law)
 
     @cached_property
-    def under_each_model(self) -> list[Run]:
-        """Itself and, while it is at odds with its model, the same under the models before.
-
-        Notes return to an earlier model without a word.
-        """
-        found = [self]
-        while len(found) <= _MOST_EARLIER_MODELS and (last := found[-1]).disputed():
-            if last.scope.earlier is None or last.borne_out() or last.is_too_costly():
+    def under_earlier_models(self) -> list[Run]:
+        """For as long as it is at odds with each: notes return to one without a word."""
+        found: list[Run] = []
+        last = self
+        while len(found) < _MOST_EARLIER_MODELS and last.disputed():
+            earlier = last.scope.earlier
+            if not earlier or last.borne_out() or last.is_too_costly() or not earlier.declarations:
                 break
-            found.append(self.under(last.scope.earlier))
+            last = self.under(earlier)
+            found.append(last)
         return found
 
     def _thread(self) -> list[Line]:
@@ -71,15 +71,15 @@ class Run:
             return []
         chains = [x for x in self.scope.thread(self.head) if x.position < self.chain.position]
         chosen = dict.fromkeys([*chains[:-3:-1], *chains[:1]])
-        return [line for chain in chosen for line in self._last_line(chain)] or self._inverted()
+        return [line for chain in chosen for line in self._last_line(chain)] or self._defined()
 
-    def _inverted(self) -> list[Line]:
-        """The formula for S that an earlier one for S⁻¹ gives."""
-        known = self.scope.definitions.get(key_of(self.head), [])
+    def _defined(self) -> list[Line]:
+        """The formulas for the head under an earlier model, or that one for its inverse gives."""
         return [
-            Line(x.chain.sides[-1], x.bodies, x.chain, len(x.chain.sides) - 1)
-            for x in known[:1]
+            Line(side or x.chain.sides[-1], (body,), x.chain, len(x.chain.sides) - 1)
+            for x in self.scope.definitions.get(key_of(self.head), [])[:1]
             if x.chain.position < self.chain.position and not x.optional and not x.squared
+            for side, body in [*zip(x.sides, x.bodies, strict=True)][:3]
         ]
 
     def _last_line(self, chain: Chain) -> list[Line]:

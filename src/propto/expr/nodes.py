@@ -70,10 +70,13 @@ class _Interned(type):
     """Equal nodes are one object, so that comparing and hashing them costs nothing."""
 
     def __call__(cls, *fields: Any, **named: Any) -> Any:
-        node = None if named else _NODES.get((cls, *fields))
+        call = (cls, *fields, *named.items()) if named else (cls, *fields)
+        node = _NODES.get(call)
         if node is None:
             node = super().__call__(*fields, **named)
-            node = _NODES.setdefault((cls, *node.fields), node)
+            if named or len(fields) < len(node.fields):
+                node = _NODES.setdefault((cls, *node.fields), node)
+            node = _NODES.setdefault(call, node)
         return node
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from propto.expr.nodes import Binder, Derivative, Expr, Let, Named, Symbol
 
@@ -42,17 +43,18 @@ def transform(
 
     With `using`, only the nodes in which that symbol is free are visited.
     """
-    done: dict[Expr, Expr] = {}
+    return _transform(change, using, {}, node)
 
-    def visit(part: Expr) -> Expr:
-        if using and using not in part.free_symbols:
-            return part
-        if part not in done:
-            rebuilt = map_children(part, visit)
-            done[part] = change(rebuilt) or rebuilt
-        return done[part]
 
-    return visit(node)
+def _transform(
+    change: Callable[[Expr], Expr | None], using: Symbol | None, done: dict[Expr, Expr], node: Expr
+) -> Expr:
+    if using and using not in node.free_symbols:
+        return node
+    if node not in done:
+        rebuilt = map_children(node, partial(_transform, change, using, done))
+        done[node] = change(rebuilt) or rebuilt
+    return done[node]
 
 
 def substitute(node: Expr, values: Mapping[Symbol, Expr]) -> Expr:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from propto.expr.nodes import Expr, ShapeError
-from propto.notes.syntax import Node
+from propto.notes.syntax import NONE, Node
 from propto.reading.definitions import Definition
 from propto.reading.terms import Key
 
@@ -55,6 +55,6 @@ class Env(NamedTuple):
 
 
 class Misshapen(ShapeError):
-    def __init__(self, message: str, node: Node) -> None:
+    def __init__(self, message: str, node: Node = NONE) -> None:
         super().__init__(message)
         self.node = node

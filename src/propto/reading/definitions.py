@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from propto.notes.syntax import NONE, Node
 from propto.reading.chains import Chain, Side
@@ -38,7 +39,7 @@ class Definition:
     def key(self) -> Key:
         return key_of(self.head)
 
-    @property
+    @cached_property
     def uses(self) -> frozenset[Key]:
         own = keys_in(self.head) - {self.key}
         return frozenset().union(*map(keys_in, self.bodies)) - own

@@ -9,11 +9,9 @@ from propto.notes.syntax import NONE, Node, NotationError
 from propto.notes.tokens import tokenize
 from propto.reading.aliases import Aliases, find_aliases
 from propto.reading.chains import Chain, Notes, Side, read_chains, read_side
-from propto.reading.declarations import (
-    Ledger,
-)
 from propto.reading.definitions import Definition, definitions_in, linked
 from propto.reading.facts import formula_facts, prose_facts
+from propto.reading.ledger import Ledger
 from propto.reading.lexicon import Lexicon, ranged_letter
 from propto.reading.notation import Notation, readings
 from propto.reading.terms import (

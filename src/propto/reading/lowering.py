@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -64,12 +65,12 @@ class Lowering:
             try:
                 found = _HANDLERS.get(node.kind, _unread)(self, node, env, want)
             except (NotationError, Misshapen) as error:
-                found = error
+                found = copy(error)  # without its traceback, which would keep all else alive
             except ShapeError as error:
                 found = Misshapen(str(error), node)
             self._done[key] = found
         if isinstance(found, ValueError):
-            raise found.with_traceback(None)
+            raise copy(found)
         return found
 
     def sized(self, node: Node, env: Env = Env(), want: Shape | None = None) -> Expr:  # noqa: B008
@@ -116,7 +117,7 @@ class Lowering:
         known = self.scope.definitions.get(key)
         if not known or (key in self.symbols.size_keys):
             return None
-        return self.scope.in_force(known, self.position)
+        return self.scope.inherited.in_force(known, self.position)
 
     def expand(self, definition: Definition, arguments: list[Expr], env: Env) -> Expr | None:
         """The definition's value at these indices or arguments; None if it has none."""

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 
 class Unsized(NotationError):
-    def __init__(self) -> None:
-        super().__init__("nothing shows the size of an identity or a vector of ones")
+    def __str__(self) -> str:
+        return "nothing shows the size of an identity or a vector of ones"
 
 
 def default_size(lowering: Lowering) -> Expr:

@@ -47,7 +47,7 @@ def is_random(lowering: Lowering, node: Node) -> bool:
 def moment(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     measure = node[2]
     if stated := lowering.scope.definitions.get((measure.value + "(", 1)):  # E_q, where q(u) = …
-        measure = lowering.scope.in_force(stated, lowering.position).head
+        measure = lowering.scope.inherited.in_force(stated, lowering.position).head
         node = node.holding(node[0], node[1], measure)
     if is_density(measure) or measure.kind == "law":
         return _under_measure(lowering, node, env)

@@ -29,5 +29,8 @@ class Bench:
 
     def clear(self) -> None:
         """Forget the worlds, where the formulas to come have other symbols."""
+        for world in self._worlds.values():
+            world.frame.values.clear()  # at once, since a world and its frame are a cycle
+            world.frame.logs.clear()
         self._worlds.clear()
         self.work.clear()

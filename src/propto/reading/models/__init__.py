@@ -20,9 +20,10 @@ from propto.notes.document import Document
 from propto.notes.load import parse_document
 from propto.notes.syntax import NotationError
 from propto.reading.chains import Chain
-from propto.reading.declarations import NEARBY, Declaration, Ledger, placed
+from propto.reading.declarations import NEARBY, Declaration, placed
 from propto.reading.definitions import Definition, definitions_in, linked
 from propto.reading.document import Reading
+from propto.reading.ledger import Ledger
 from propto.reading.lowering import Lowering
 from propto.reading.models import (
     cases,

@@ -8,6 +8,7 @@ from propto.expr.latex import latex
 from propto.expr.nodes import Domain, Neg, Opaque, Symbol
 from propto.expr.traverse import walk
 from propto.model.model import Model, ModelError
+from propto.notes.syntax import Node
 from propto.reading.chains import Chain
 from propto.reading.declarations import NEARBY
 from propto.reading.document import Reading
@@ -49,11 +50,11 @@ def refuse_unread_laws(draft: Draft, chains: Sequence[Chain]) -> None:
 
 
 def refuse_second_laws(reading: Reading) -> None:
-    declared: set[str] = set()
+    laws: dict[str, Node] = {}
     for declaration in reading.ledger.declarations:
-        for name in declared.intersection(declaration.names):
-            raise ModelError(f"{name} is given two laws", line_of(reading, declaration.chain))
-        declared.update(declaration.names)
+        for name in declaration.names:
+            if laws.setdefault(name, declaration.body) != declaration.body:
+                raise ModelError(f"{name} is given two laws", line_of(reading, declaration.chain))
 
 
 def refuse_observed_functions(draft: Draft) -> None:
