@@ -6,11 +6,13 @@ The study `steps` needs the extra `peers`: `pip install -e ".[peers]"`.
 """
 
 import argparse
+import gc
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +21,7 @@ ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "precision.md"
 LARGE_MODEL = ROOT / "examples" / "models" / "gaussian_mixture.md"
 REPEATS = 3
+ROUNDS = 7
 
 POSITIVE = "Let $a, b, n, q, s, t, v > 0$."
 STEPS = [  # The left side, the right side, and a slip in it.
@@ -128,23 +131,33 @@ def by_math_verify(left, right):
     return verify(parse(f"${left}$"), parse(f"${right}$"))
 
 
+def judge_steps(judge):
+    """For the true steps and for the false, the seconds that each takes and how many are right."""
+    for right in ("z^2 + 2", "z^2 + 2z + 1", r"\log e^{z^2} + 2z + \Gamma(2)"):
+        judge("(z + 1)^2", right)
+    gc.collect()  # Imports are not counted, nor is the collection that they make due.
+    found = []
+    for truth in (True, False):
+        pairs = [(left, right if truth else right.replace(*slip)) for left, right, slip in STEPS]
+        start = time.process_time()
+        right = sum(judge(*pair) is truth for pair in pairs)
+        found.append(((time.process_time() - start) / len(pairs), right))
+    return found
+
+
 def steps(folder, options):
-    """Each step is a document by itself, and is judged once, so that no cache can answer."""
-    cases = {
-        True: [(left, right) for left, right, _ in STEPS],
-        False: [(left, right.replace(*slip)) for left, right, slip in STEPS],
-    }
-    totals = {}
-    for name, judge in {"propto": by_propto, "math-verify": by_math_verify}.items():
-        for right in ("z^2 + 2", r"\log e^{z^2} + 2z + \Gamma(2)"):  # Imports are not counted.
-            judge("(z + 1)^2", right)
-        for truth, pairs in cases.items():
-            start = time.process_time()
-            right = sum(judge(*pair) is truth for pair in pairs)
-            each = 1000 * (time.process_time() - start) / len(pairs)
-            totals[name] = totals.get(name, 0) + each
-            print(f"{f'{name}, {truth} steps':56}{each:7.1f} ms, {right} of {len(pairs)} right")
-    print(f"math-verify takes {totals['math-verify'] / totals['propto']:.1f}× as long")
+    """Each step is a document by itself, and each round a new process, so no cache can answer."""
+    judges = {"propto": by_propto, "math-verify": by_math_verify}
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        rounds = [[*fresh.map(judge_steps, judges.values())] for _ in range(ROUNDS)]
+    totals = []
+    for name, results in zip(judges, zip(*rounds, strict=True), strict=True):
+        cheapest = [min(x) for x in zip(*results, strict=True)]
+        totals.append(sum(each for each, _ in cheapest))
+        for truth, (each, right) in zip(("true", "false"), cheapest, strict=True):
+            label = f"{name}, {truth} steps"
+            print(f"{label:56}{1000 * each:7.1f} ms, {right} of {len(STEPS)} right")
+    print(f"math-verify takes {totals[1] / totals[0]:.1f}× as long")
 
 
 def scaling(folder, options):

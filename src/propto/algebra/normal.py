@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 
 from propto.algebra import rules
 from propto.algebra.indices import without_delta
@@ -121,7 +121,7 @@ class Normaliser:
         return self.settle_all(replace(term, ranges=(span, *term.ranges)) for term in terms)
 
     def product(self, *forms: Form) -> Form:
-        return self.settle_all(reduce(self._times, map(self._bundle, forms), (Term(),)))
+        return self.distribute(*map(self._bundle, forms))
 
     def distribute(self, *forms: Form) -> Form:
         """The product with every bracket multiplied out, whatever it holds."""
@@ -182,7 +182,8 @@ class Normaliser:
                 head = (replace(left, chain=left.chain[:-1], ranges=()),)
                 inner = self._times(self._times(head, rows), (replace(right, ranges=()),))
                 return self._under(left.ranges + right.ranges, Term(), inner)
-        words, chain = split_words(cancel(left.chain + right.chain))
+        chain = left.chain + right.chain
+        words, chain = split_words(cancel(chain)) if chain else ([], ())
         powers = (*left.powers, *right.powers, *map(Power, words))
         coefficient = left.coefficient
         coefficient = coefficient if right.coefficient == 1 else coefficient * right.coefficient
@@ -215,7 +216,7 @@ class Normaliser:
 
     def _add_exponents(self, one: Expr, other: Expr) -> Expr:
         if isinstance(one, n.Number) and isinstance(other, n.Number):
-            return n.Number(one.value + other.value)
+            return _sum_of_numbers(one, other)
         return other if one == ZERO else self.argument(n.Add((one, other)))
 
     def settle_all(self, terms: Iterable[Term]) -> Form:
@@ -235,6 +236,11 @@ class Normaliser:
             isinstance(base, n.Add) and exponent == ONE and self.opens(base)
             for base, exponent in term.powers
         )
+
+
+@lru_cache(maxsize=256)
+def _sum_of_numbers(one: n.Number, other: n.Number) -> Expr:
+    return n.Number(one.value + other.value)
 
 
 def _is_unit(factor: Expr) -> bool:

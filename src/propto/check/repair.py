@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from propto.check.agreement import Comparer, Pair
 from propto.check.candidates import Candidate, Reach, Splice
-from propto.check.edits import Editor
+from propto.check.edits import candidates
 from propto.check.lines import Line
 from propto.check.results import Edit, Label, Repair
+from propto.check.sites import Draft
 from propto.check.splicing import described, spliced
 from propto.expr.nodes import ZERO, Expr, Filled, ShapeError, Symbol
 from propto.expr.traverse import substitute
@@ -52,7 +53,7 @@ class Mender:
     comparer: Comparer
     searches: int = 0
 
-    def editor(self, side: Side, tree: Node, other: Line) -> Editor:
+    def draft(self, side: Side, tree: Node, other: Line) -> Draft:
         scope = self.comparer.forms.scope
         written = not other.is_head or other.tree.kind not in ("apply", "moment")
         models = [(other.side, other.tree)] if written and other.side is not side else []
@@ -76,7 +77,7 @@ class Mender:
         ]
         models = [*(models or [(side, Node("none")), *declared]), *later[:1]]
         source = scope.reading.notes.document.text
-        return Editor(side, tree, models, transpose, scope.symbols.kinds, source)
+        return Draft(side, tree, models, transpose, scope.symbols.kinds, source)
 
     def mend(
         self, line: Line, other: Line, pair: Pair, reach: Reach, beyond: int = 0
@@ -88,8 +89,8 @@ class Mender:
         def lower(tree: Node) -> Expr:
             return forms.lower(line, tree, lowering, pair.relation.view, pair.right.shape)
 
-        editor = self.editor(line.side, pair.tree, other)
-        return self._search(editor, pair, lower, reach, beyond, line)
+        draft = self.draft(line.side, pair.tree, other)
+        return self._search(draft, pair, lower, reach, beyond, line)
 
     def mend_definition(self, line: Line, other: Line, pair: Pair, reach: Reach) -> Mend | None:
         """The same, where the slip is in a definition that the line uses."""
@@ -105,10 +106,10 @@ class Mender:
                 lowering = forms.lowering(pair.mode).varied(overrides={definition: tree})
                 return forms.lower(line, pair.tree, lowering, pair.relation.view, pair.right.shape)
 
-            editor = self.editor(
+            draft = self.draft(
                 side, side.tree, replace(other, is_head=True, trees=(Node("apply"),))
             )
-            if found := self._search(editor, pair, lower, reach, 0, None):
+            if found := self._search(draft, pair, lower, reach, 0, None):
                 return found
         return None
 
@@ -126,13 +127,11 @@ class Mender:
         zero = Filled(ZERO, *(right if left is ZERO else left).shape)
         left, right = (zero if side is ZERO else side for side in (left, right))
         residual = replace(pair, left=lower(line.tree), right=zero, settings=())
-        return self._search(
-            self.editor(line.side, line.tree, line), residual, lower, reach, 0, line
-        )
+        return self._search(self.draft(line.side, line.tree, line), residual, lower, reach, 0, line)
 
     def _search(
         self,
-        editor: Editor,
+        draft: Draft,
         pair: Pair,
         lower: Callable[[Node], Expr],
         reach: Reach,
@@ -150,18 +149,18 @@ class Mender:
         budget //= 1 if line else 4
         found: list[Mend] = []
         seen = {pair.left}
-        for candidate in editor.candidates(reach, beyond):
+        for candidate in candidates(draft, reach, beyond):
             if len(seen) > budget or len(found) > 1 or (found and candidate.reach > found[0].reach):
                 break
             if not candidate.new:
-                found += self._confirmed(editor.side, candidate, pair, lower)
+                found += self._confirmed(draft.side, candidate, pair, lower)
                 continue
             with suppress(NotationError, ShapeError):
-                left = lower(replaced(editor.tree, candidate.old, candidate.new))
+                left = lower(replaced(draft.tree, candidate.old, candidate.new))
                 if left not in seen and left.shape.matches(pair.right.shape):
                     seen.add(left)
                     if pair.accepts(left):
-                        found += self._confirmed(editor.side, candidate, pair, lower)
+                        found += self._confirmed(draft.side, candidate, pair, lower)
         if not found:
             return None
         best = found[0]

@@ -110,11 +110,16 @@ class Trial:
         return Comparison(None, unclear or tally.obstacle or UNDEFINED)
 
     def accepts(self, guess: Expr, right: Expr) -> bool:
-        """Whether they agree. Most guesses do not, so no trouble is taken to say how they fail."""
-        tally = self._tally(guess, right, quick=True, careful=False)
-        if tally.holds is None and tally.agreeing:
-            self._widen(guess, right, tally)
-        return bool(tally.holds)
+        """Whether they agree. Most guesses do not, so the first wide gap dismisses one."""
+        numerical = uses_calculus(guess) or uses_calculus(right)
+        tally = self._empty_tally(numerical)
+        with suppress(Undecided):
+            for gap in self._each_gap(guess, right, self._first_world(0, numerical)):
+                if gap > tally.differ:
+                    break
+                if gap <= tally.agree:
+                    return bool(self.compare(guess, right, quick=True).holds)
+        return False
 
     def undefined_at(self, left: Expr, right: Expr) -> Counterexample | None:
         """A point at which the right side has a value and the left has none."""
@@ -141,14 +146,20 @@ class Trial:
             )
         return self._worlds[ladder, points]
 
-    def _tally(self, left: Expr, right: Expr, quick: bool, careful: bool = True) -> _Tally:
-        numerical = uses_calculus(left) or uses_calculus(right)
-        tally = _Tally(
+    def _first_world(self, ladder: int, numerical: bool) -> World:
+        return self._world(ladder, limits.POINTS_CALCULUS if numerical else limits.POINTS)
+
+    def _empty_tally(self, numerical: bool) -> _Tally:
+        return _Tally(
             max(self.tolerance, limits.AGREE_CALCULUS if numerical else limits.AGREE),
             max(self.tolerance, limits.DIFFER_CALCULUS if numerical else limits.AGREE),
         )
+
+    def _tally(self, left: Expr, right: Expr, quick: bool) -> _Tally:
+        numerical = uses_calculus(left) or uses_calculus(right)
+        tally = self._empty_tally(numerical)
         for ladder in _ladders(left, right, numerical):
-            world = self._world(ladder, limits.POINTS_CALCULUS if numerical else limits.POINTS)
+            world = self._first_world(ladder, numerical)
             try:
                 found = self._gaps(left, right, world)
             except Undecided as error:
@@ -156,7 +167,7 @@ class Trial:
                 if quick or ladder:
                     break
                 continue
-            if careful and not (numerical or tally.failing or (quick and _all_wide(found))):
+            if not (numerical or (quick and _all_wide(found))):
                 found = self._confirmed(left, right, world, found, tally.differ)
             tally.add(world, found)
             settled = numerical and tally.agreeing > limits.FEWEST_POINTS
@@ -177,6 +188,9 @@ class Trial:
                 tally.add(world, found)
 
     def _gaps(self, left: Expr, right: Expr, world: World) -> Gaps:
+        return list(self._each_gap(left, right, world))
+
+    def _each_gap(self, left: Expr, right: Expr, world: World) -> Iterable[float]:
         for side in (left, right):
             if side in self.bench.too_costly or least_work(side) * world.points > self.work:
                 raise TooCostly

@@ -5,7 +5,7 @@ There are only a few points, so plain Python is quicker here than NumPy.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import inf, isfinite, isnan, nan
 from typing import Any
 
@@ -21,21 +21,22 @@ _Logs = Sequence[tuple[float, Any]]
 
 
 def at_each_point(side: SignedLog, points: int) -> _Logs:
-    signs, logs = (np.asarray(x).ravel().tolist() for x in side)
+    signs, logs = np.asarray(side[0]).ravel().tolist(), np.asarray(side[1]).ravel().tolist()
     return list(zip(signs * (points // len(signs)), logs * (points // len(logs)), strict=True))
 
 
-def of_equality(left: _Logs, right: _Logs) -> Gaps:
-    return list(map(_gap, left, right))
+def of_equality(left: _Logs, right: _Logs) -> Iterator[float]:
+    return map(_gap, left, right)
 
 
-def of_proportionality(left: _Logs, right: _Logs, places: Sequence[object], group: int) -> Gaps:
+def of_proportionality(
+    left: _Logs, right: _Logs, places: Sequence[object], group: int
+) -> Iterator[float]:
     """Within each group of points, the change in the ratio from the first point that has one.
 
     `places` tells the points apart: tight bounds can pin a count to one value, at which any two
     sides are in proportion.
     """
-    gaps = []
     for start in range(0, len(left), group):
         members = range(start, start + group)
         first = next((k for k in members if isfinite(left[k][1] - right[k][1])), start)
@@ -45,8 +46,7 @@ def of_proportionality(left: _Logs, right: _Logs, places: Sequence[object], grou
             zeros = (left[k][1] == -inf) + (right[k][1] == -inf)
             telling = zeros == 1 or (not zeros and places[k] != places[first])
             usable = telling and not outside_support
-            gaps.append(_gap(left[k], right[k], sign, ratio) if usable else nan)
-    return gaps
+            yield _gap(left[k], right[k], sign, ratio) if usable else nan
 
 
 def _gap(
