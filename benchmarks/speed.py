@@ -6,44 +6,21 @@ The study `steps` needs the extra `peers`: `pip install -e ".[peers]"`.
 """
 
 import argparse
-import gc
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
+
+from benchmarks.steps import COURSE, SCHOOL, compare
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "precision.md"
 LARGE_MODEL = ROOT / "examples" / "models" / "gaussian_mixture.md"
 REPEATS = 3
-ROUNDS = 7
-
-POSITIVE = "Let $a, b, n, q, s, t, v > 0$."
-STEPS = [  # The left side, the right side, and a slip in it.
-    (r"(y - m)^2", r"y^2 - 2 y m + m^2", ("- 2", "+ 2")),
-    (
-        r"a (x - u)^2 + b (x - v)^2",
-        r"(a+b) (x - \frac{a u + b v}{a+b})^2 + \frac{a b}{a+b} (u-v)^2",
-        ("(u-v)", "(u+v)"),
-    ),
-    (r"t^{n/2} t^{a-1} e^{-b t} e^{-s t/2}", r"t^{a + n/2 - 1} e^{-t (b + s/2)}", ("s/2", "s")),
-    (r"\frac{1}{1/s + n/v}", r"\frac{s v}{v + n s}", ("v + n s", "s + n v")),
-    (
-        r"\frac{a + y}{a + b + n}",
-        r"\frac{a+b}{a+b+n} \frac{a}{a+b} + \frac{n}{a+b+n} \frac{y}{n}",
-        (r"\frac{y}{n}", "y"),
-    ),
-    (r"\log(t^a e^{-b t})", r"a \log t - b t", ("b t", "t / b")),
-    (r"\frac{\Gamma(a + 2)}{\Gamma(a)}", r"a^2 + a", ("+", "-")),
-    (r"(b + q/2)^{-a}", r"b^{-a} (1 + \frac{q}{2 b})^{-a}", ("b^{-a}", "b^{a}")),
-    (r"\frac{y}{t} - \frac{n - y}{1 - t}", r"\frac{y - n t}{t (1 - t)}", ("n t", "n")),
-    (r"\int_0^\infty t e^{-b t} dt", r"\frac{1}{b^2}", ("b^2", "b")),
-]
 
 
 class Cost(NamedTuple):
@@ -118,46 +95,10 @@ def library(folder, options):
         print(f"{name:56}{1000 * min(seconds(call) for _ in range(REPEATS)):7.1f} ms")
 
 
-def by_propto(left, right):
-    from propto import check_text
-
-    verdict = check_text(f"{POSITIVE} $${left} = {right}$$").steps[-1].verdict
-    return {"holds": True, "holds-if": True, "wrong": False}.get(verdict)
-
-
-def by_math_verify(left, right):
-    from math_verify import parse, verify
-
-    return verify(parse(f"${left}$"), parse(f"${right}$"))
-
-
-def judge_steps(judge):
-    """For the true steps and for the false, the seconds that each takes and how many are right."""
-    for right in ("z^2 + 2", "z^2 + 2z + 1", r"\log e^{z^2} + 2z + \Gamma(2)"):
-        judge("(z + 1)^2", right)
-    gc.collect()  # Imports are not counted, nor is the collection that they make due.
-    found = []
-    for truth in (True, False):
-        pairs = [(left, right if truth else right.replace(*slip)) for left, right, slip in STEPS]
-        start = time.process_time()
-        right = sum(judge(*pair) is truth for pair in pairs)
-        found.append(((time.process_time() - start) / len(pairs), right))
-    return found
-
-
 def steps(folder, options):
-    """Each step is a document by itself, and each round a new process, so no cache can answer."""
-    judges = {"propto": by_propto, "math-verify": by_math_verify}
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
-        rounds = [[*fresh.map(judge_steps, judges.values())] for _ in range(ROUNDS)]
-    totals = []
-    for name, results in zip(judges, zip(*rounds, strict=True), strict=True):
-        cheapest = [min(x) for x in zip(*results, strict=True)]
-        totals.append(sum(each for each, _ in cheapest))
-        for truth, (each, right) in zip(("true", "false"), cheapest, strict=True):
-            label = f"{name}, {truth} steps"
-            print(f"{label:56}{1000 * each:7.1f} ms, {right} of {len(STEPS)} right")
-    print(f"math-verify takes {totals[1] / totals[0]:.1f}× as long")
+    for name, chosen in {"of the course": COURSE, "of school algebra": SCHOOL}.items():
+        print(f"steps {name}")
+        compare(chosen)
 
 
 def scaling(folder, options):

@@ -30,18 +30,18 @@ def _laxer(run: Run, line: Line, other: Line) -> Iterator[tuple[Relation, str]]:
             run.head, run.forms.lowering(Mode())
         )
         yield relation, f"∝ varies only {', '.join(map(repr, varying))}" * narrowed
-    if first != Relation():
+    variables = run.forms.variables(Mode())
+    if first != Relation() or not variables:
         return
     core = without_log(run.head)
     origins = run.forms.origins(*run.forms.of(line, Mode("stated")), *run.forms.of(other, Mode()))
     likelihood = core.value in LIKELIHOODS or (
         run.in_logs and is_density(core) and run.scope.speaks_of("up to|constant")
     )
-    for varying in run.forms.variables(Mode())[:1]:
-        if line.loose or likelihood or any(x.kind == "loose" for x in origins):
-            yield Relation(varying, run.in_logs), "a constant is left out"
-        elif other.is_head and _is_posterior(run) and not run.agree(line, other).differs:
-            yield Relation(varying), "its constant, which could not be checked, is right"
+    if line.loose or likelihood or any(x.kind == "loose" for x in origins):
+        yield Relation(variables[0], run.in_logs), "a constant is left out"
+    elif other.is_head and _is_posterior(run) and not run.agree(line, other).differs:
+        yield Relation(variables[0]), "its constant, which could not be checked, is right"
 
 
 def _is_posterior(run: Run) -> bool:

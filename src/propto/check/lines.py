@@ -212,7 +212,7 @@ class Forms:
         found, seen, stack = [], set(), list(forms)
         while stack:
             node = stack.pop()
-            if node not in seen:
+            if e.Named in node.kinds and node not in seen:
                 seen.add(node)
                 origin = self.scope.origins.get(node) if isinstance(node, e.Named) else None
                 found += [origin] if origin else []

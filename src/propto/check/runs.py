@@ -244,9 +244,10 @@ class Run:
         )
 
     def disputed(self) -> bool:
-        if self.chain in self.scope.reading.ledger.given and len(self.chain.sides) == 2:
+        declares = self.chain in self.scope.reading.ledger.given and len(self.chain.sides) == 2
+        if declares or not self.uses_model:
             return False
         valued = [
             x for x in self.lines[1:_SCORED] if x.trees and self.forms.of(x, Mode(), self.view)
         ]
-        return self.uses_model and self.agreeing() < len(valued)
+        return self.agreeing() < len(valued)

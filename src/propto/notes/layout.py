@@ -94,9 +94,8 @@ class _Cleaner:
         raise NotationError("a brace is not closed")
 
     def emit(self, text: str, first: Token, style: str = "") -> None:
-        last = self.tokens[self.position - 1]
         spaced, self.spaced = first.spaced or self.spaced, False
-        end = max(first.end, last.end)
+        end = max(first.end, self.tokens[self.position - 1].end)
         self.out.append(Lexeme(text, first.start, end, spaced, first.from_macro, style))
 
     def step(self, token: Token) -> None:

@@ -102,6 +102,8 @@ def replaced(tree: Node, old: Node, new: Node) -> Node:
     if tree is old:
         return new
     for position, child in enumerate(tree.children):
+        if child is not old and not child.children:
+            continue
         changed = replaced(child, old, new)
         if changed is not child:
             return tree.holding(*tree.children[:position], changed, *tree.children[position + 1 :])

@@ -43,9 +43,7 @@ LOOK_ALIKES = (
 
 def look_alike(scope: Scope, node: Node) -> Node | None:
     """The symbol of the model that a stranger resembles, or is with an index too many."""
-    bodies = [x.body for x in scope.declarations.values()]
-    known = {key_of(x): x for body in bodies for x in body.walk() if x.kind == "symbol"}
-    key, letter = key_of(node), stem(node.value)
+    key, letter, known = key_of(node), stem(node.value), scope.modelled
     if key in known or key in scope.definitions or not node.value.startswith(letter):
         return None
     letters = [letter, *(x for group in LOOK_ALIKES if letter in group for x in group)]

@@ -44,12 +44,23 @@ def _assignments(patterns: tuple[str, ...], possible: tuple[Kinds, ...]) -> list
     return found
 
 
+@cache
+def _product(left: Kinds, right: Kinds) -> Kinds:
+    return frozenset(_TIMES[a + b] for a in left for b in right if a + b in _TIMES)
+
+
+@cache
+def _factors(left: Kinds, right: Kinds, allowed: Kinds) -> tuple[Kinds, Kinds]:
+    """What is left of each if their product is to be one of those allowed."""
+    pairs = [(a, b) for a in left for b in right if _TIMES.get(a + b) in allowed]
+    return frozenset(a for a, _ in pairs), frozenset(b for _, b in pairs)
+
+
 def is_keyed(node: Node) -> bool:
     """Whether all its occurrences share one shape."""
-    information = node.kind == "apply" and stem(node.value) in ("I", "\\mathcal{I}", "J")
-    return node.kind == "symbol" or (
-        node.kind == "apply" and not is_density(node) and not information
-    )
+    if node.kind != "apply":
+        return node.kind == "symbol"
+    return not is_density(node) and stem(node.value) not in ("I", "\\mathcal{I}", "J")
 
 
 def _is_capital(name: str) -> bool:
@@ -113,8 +124,7 @@ class KindSolver:
     def _prefixes(self, node: Node) -> list[Kinds]:
         states = [frozenset("S")]
         for factor in node.children:
-            pairs = (a + b for a in states[-1] for b in self.possible(factor))
-            states.append(frozenset(_TIMES[pair] for pair in pairs if pair in _TIMES))
+            states.append(_product(states[-1], self.possible(factor)))
         if not states[-1] and all(map(self.possible, node.children)):
             states[-1] = (
                 _ANY if any(x.kind == "transpose" for x in node.children[1:-1]) else states[-1]
@@ -134,6 +144,8 @@ class KindSolver:
         allowed &= self.possible(node)
         if not allowed:
             raise _Conflict
+        if node.kind == "number":
+            return
         settled = self._settled.setdefault(node, set())
         if allowed in settled:
             return
@@ -151,12 +163,10 @@ class KindSolver:
         elif node.kind == "mul":
             states = self._prefixes(node)
             for factor, before in zip(node.children[::-1], states[-2::-1], strict=True):
-                pairs = [a + b for a in before for b in self.possible(factor)]
-                pairs = [pair for pair in pairs if _TIMES.get(pair) in allowed]
-                if not pairs:
+                allowed, own = _factors(before, self.possible(factor), allowed)
+                if not own:
                     return  # X aᵀb is well formed, but not from the left
-                self._narrow(factor, frozenset(pair[1] for pair in pairs))
-                allowed = frozenset(pair[0] for pair in pairs)
+                self._narrow(factor, own)
         else:
             wanted: dict[Node, set[str]] = {}
             for nodes, kinds in self._options(node):

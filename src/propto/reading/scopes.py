@@ -34,6 +34,7 @@ from propto.reading.terms import (
     key_of,
     keys_in,
     names_in,
+    symbols_in,
     topic_of,
 )
 
@@ -111,6 +112,11 @@ class Scope:
     def constants(self) -> set[str]:
         """The names in the laws that have no law themselves."""
         return names_in(*(x.body for x in self.declarations.values())) - set(self.declarations)
+
+    @cached_property
+    def modelled(self) -> set[Key]:
+        """The symbols in the laws."""
+        return {key_of(y) for x in self.declarations.values() for y in symbols_in(x.body)}
 
     def thread(self, head: Node) -> list[Chain]:
         """The chains near here, under this model, that open with the same term."""

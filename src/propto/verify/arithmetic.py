@@ -31,7 +31,8 @@ class Arithmetic:
 
 def everywhere(values: Array) -> bool:
     """Whether none is zero or false. On a few points this is far quicker than `all`."""
-    return bool(np.count_nonzero(values) == np.size(values))
+    array = np.asarray(values)
+    return bool(np.count_nonzero(array) == array.size)
 
 
 def _float_number(value: Fraction) -> Array:

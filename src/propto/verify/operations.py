@@ -166,6 +166,8 @@ def _power(node: n.Pow, frame: Frame) -> Array:
 def _log_power(node: n.Pow, frame: Frame) -> SignedLog:
     sign, log = signed_log(node.base, frame)
     exponent = value(node.exponent, frame)
+    if everywhere(sign > 0) and everywhere(exponent):
+        return sign, exponent * log
     sign = frame.arithmetic.function("power")(sign, exponent)
-    log = exponent * log if everywhere(exponent) else np.where(exponent == 0, 0, exponent * log)
+    log = np.where(exponent == 0, 0, exponent * log)
     return sign, log + 0 * sign  # NaN for a root of a negative number
