@@ -12,7 +12,9 @@ from propto.expr import nodes as e
 from propto.expr.build import sum_over
 from propto.expr.nodes import Domain, Expr, ShapeError, Symbol
 from propto.notes.syntax import Node, NotationError
+from propto.notes.vocabulary import GREEK
 from propto.reading.context import Env, Origin
+from propto.reading.noise import EPSILONS
 from propto.reading.scopes import Scope
 from propto.reading.terms import key_of, names_in, stem
 
@@ -113,7 +115,7 @@ def _least_squares(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str]
 def _fitted(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str] | None:
     """ŷ is the mean at the estimates, and ε̂ is what it leaves of y."""
     name = stem(node.value)
-    residual = name in ("\\epsilon", "\\varepsilon")
+    residual = name in EPSILONS or name in lowering.scope.reading.ledger.errors
     for declaration in lowering.scope.declarations.values():
         law = declaration.body
         if (
@@ -140,7 +142,7 @@ def _fitted(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str] | None
 def _at_estimates(mean: Node) -> Node:
     if mean.kind == "symbol":
         letter, _, label = mean.value.partition("_")
-        greek = letter in ("\\alpha", "\\beta", "\\theta")
+        greek = letter in GREEK and letter.islower()
         return (
             mean.become("symbol", f"\\hat{{{letter}}}{_}{label}", *mean.children) if greek else mean
         )

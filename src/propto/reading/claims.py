@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING
 from propto.notes.syntax import Node
 from propto.reading.conventions import spelling_of
 from propto.reading.declarations import (
+    LAWS_REACH,
     NEARBY,
     Declaration,
     kernel_before,
     law_subject,
     statements_of,
 )
+from propto.reading.noise import EPSILONS, last_term
 from propto.reading.terms import (
     DATA_WORDS,
     is_observable,
@@ -30,7 +32,6 @@ from propto.reading.terms import (
 if TYPE_CHECKING:
     from propto.reading.ledger import Ledger
 
-NOISE = ("\\epsilon", "\\varepsilon", "e", "u", "\\eta", "E")
 DATA = ("y", "Y", "x", "X", "D", "\\mathcal{D}", "\\mathrm{data}", "\\mathrm{Data}")
 _POSTERIOR = re.compile(r"(posterior|full conditional)[^.\n]{0,80}\s*$", re.I)
 
@@ -50,7 +51,7 @@ def is_claim(ledger: Ledger, new: Declaration) -> bool:
         return False
     if not any(olds):
         return _restates_a_transform(ledger, new) or any(
-            _is_function_of_others(ledger, name, position) for name in new.names
+            _is_function_of_others(ledger, name, new) for name in new.names
         )
     stale = all(old.chain.section < ledger.fresh_start() for old in olds if old)
     if stale and not (new.normalised or new.given):
@@ -133,16 +134,18 @@ def _as_value(ledger: Ledger, name: str, new: Declaration) -> Declaration | None
     )
 
 
-def _is_function_of_others(ledger: Ledger, name: str, position: int) -> bool:
+def _is_function_of_others(ledger: Ledger, name: str, new: Declaration) -> bool:
     if name.startswith("\\bar") and stem(name).lower() in map(str.lower, ledger.current):
         return True
-    known = [x for x in ledger.definitions.get(name, ()) if not x.setting and not x.optional]
-    for definition in (x for x in known if x.chain.position <= position + 2):
+    position = new.chain.position
+    for definition in ledger.defined(name, position - LAWS_REACH, position + 3):
+        if definition.setting or definition.optional:
+            continue
         used = ledger.expanded({key[0] for key in definition.uses}, position)
-        lawless = any(
-            stem(x) in NOISE[:2] and x not in ledger.current and x not in ledger.definitions
-            for x in used
-        )
+        # In y = Xβ + ε, where ε has no law, the law of y is what gives it one.
+        errors = {x for x in used if stem(x) in EPSILONS} | names_in(last_term(definition))
+        errors -= names_in(new.body)
+        lawless = any(x not in ledger.current and x not in ledger.definitions for x in errors)
         if not lawless and (used & set(ledger.current) or len(definition.uses) > 2):
             return True
     return False

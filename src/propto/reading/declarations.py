@@ -24,6 +24,8 @@ from propto.reading.terms import (
 
 NEARBY = 8
 """How many chains on a definition may stand and still belong to a statement."""
+LAWS_REACH = 600
+"""How many chains on a law holds. A limit keeps the cost of a long book linear."""
 _CONCLUSION = re.compile(r"\b(so|thus|hence|therefore|that is|i\.e\.|means|implies)\b[^.]*$", re.I)
 
 

@@ -42,6 +42,12 @@ def positive_in(
     return ((key_of(x), y) for _, x, y in _positive(density, kinds) if x.value in names)
 
 
+def proportions(formulas: list[Node]) -> set[str]:
+    """The letters that stand as the p of (1 − p)ᵏ or of log(1 − p)."""
+    nodes = (x for y in formulas for x in y.walk() if x.kind == "pow" or x.value == "log")
+    return {x.value for node in nodes if node.children for _, x, _ in _complement(node[0])}
+
+
 def _from_law(node: Node, conventions: Conventions, kinds: Mapping[Key, str]) -> Evidence:
     law = with_variate(node)
     fitting = [
@@ -84,6 +90,9 @@ def _positive(node: Node, kinds: Mapping[Key, str], sums: bool = False) -> Evide
         yield "positive", Node("symbol", node.value, (node[0],)), Domain.POSITIVE
     elif node.kind in ("stack", "repeated") or (node.kind == "call" and node.value == "diag"):
         yield from _positive(node[-1], kinds, sums)
+    elif node.kind == "matrix" and len(node.children) == int(node.value) ** 2:
+        for entry in node.children[:: int(node.value) + 1]:
+            yield from _positive(entry, kinds, sums)
     elif node.kind == "mul":
         factors = factors_of(node)
         flanks = {x[0] for x in factors if x.kind == "transpose"}

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from propto.reading.chains import Chain
 from propto.reading.declarations import (
+    LAWS_REACH,
     NEARBY,
     Declaration,
     for_members,
@@ -17,7 +18,6 @@ from propto.reading.definitions import Definition, solved_for
 from propto.reading.document import Reading
 from propto.reading.facts import Fact
 from propto.reading.kinds import has_matrices
-from propto.reading.ledger import LAWS_REACH
 from propto.reading.terms import (
     Key,
     is_density,

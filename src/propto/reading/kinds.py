@@ -12,6 +12,7 @@ from itertools import product
 from typing import TypeAlias
 
 from propto.notes.syntax import Node
+from propto.notes.vocabulary import GREEK
 from propto.reading.facts import Fact
 from propto.reading.signatures import signatures
 from propto.reading.terms import Key, factors_of, is_density, key_of, keys_in, stem, symbols_in
@@ -24,6 +25,7 @@ _SYMBOL: Kinds = frozenset("SCM")
 _KIND = {(False, False): "S", (True, False): "C", (False, True): "R", (True, True): "M"}
 _TIMES = {"CR": "M", "RC": "S", "MM": "M", "MC": "C", "RM": "R"}
 _TIMES |= {"S" + kind: kind for kind in _ANY} | {kind + "S": kind for kind in _ANY}
+_DESIGN = Node("symbol", "X")
 _MATRIX_LETTERS = ("\\Sigma", "\\Lambda", "\\Omega")
 
 
@@ -92,7 +94,10 @@ def has_matrices(tree: Node) -> bool:
 
 
 def _is_design_product(node: Node) -> bool:
-    return node.kind == "mul" and node.children == (Node("symbol", "X"), Node("symbol", "\\beta"))
+    if node.kind != "mul" or len(node.children) != 2 or node[0] != _DESIGN:
+        return False
+    letter = node[1].value
+    return letter in GREEK and letter.islower() and not node[1].children
 
 
 class KindSolver:

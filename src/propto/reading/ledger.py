@@ -12,24 +12,32 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from propto.reading.chains import Chain
-from propto.reading.claims import DATA, NOISE, is_claim, is_written_out, opens_model
-from propto.reading.conventions import forms_of
-from propto.reading.declarations import NEARBY, Declaration, is_derivation, statements_of
+from propto.reading.claims import DATA, is_claim, is_written_out, opens_model
+from propto.reading.declarations import (
+    LAWS_REACH,
+    NEARBY,
+    Declaration,
+    is_derivation,
+    statements_of,
+)
 from propto.reading.definitions import Definition, solved_for
+from propto.reading.noise import error_term, is_centred
 from propto.reading.terms import (
     Subject,
     is_observable,
+    key_of,
     names_in,
-    stem,
 )
 
-LAWS_REACH = 600
-"""How many chains on a law holds. A limit keeps the cost of a long book linear."""
 _Placed = TypeVar("_Placed", Declaration, Definition)
 
 
+def _position(item: Declaration | Definition) -> int:
+    return item.chain.position
+
+
 def _between(items: list[_Placed], start: int, end: int) -> list[_Placed]:
-    first, last = (bisect_left(items, x, key=lambda y: y.chain.position) for x in (start, end))
+    first, last = (bisect_left(items, x, key=_position) for x in (start, end))
     return items[first:last]
 
 
@@ -47,6 +55,8 @@ class Ledger:
     """The side of each chain that declares."""
     likelihoods: list[Chain] = field(default_factory=list)
     """Each statement of the data's law, even if it only repeats the last."""
+    errors: set[str] = field(default_factory=set)
+    """The names of the error terms of regressions."""
     starts: list[int] = field(default_factory=lambda: [0])
     current: dict[str, Declaration] = field(default_factory=dict)
     """While the chains are being read, the latest law of each symbol."""
@@ -117,29 +127,21 @@ class Ledger:
 
     def _with_response(self, noise: Declaration) -> Declaration:
         """From y = m + ε and a law for ε centred on zero, the law of y, and ε as y − m."""
-        law, error = noise.body, noise.subjects[0].symbol
-        centred = noise.is_law and any(
-            form.convention.startswith(("mean,", "location")) for form in forms_of(law)
-        )
-        if not (centred and stem(error.value) in NOISE and law[2].value == "0"):
+        law, error = noise.body, noise.subjects[0].symbol.value
+        if not is_centred(law):
             return noise
-        position = noise.chain.position
-        for name, known in self.definitions.items():
-            for equation in self.defined(name, position - NEARBY, position + NEARBY + 1):
-                body = equation.bodies[-1]
-                terms = [x for x in body.children if x.kind == "symbol" and x.value == error.value]
-                if body.kind == "add" and terms and equation.head.kind == "symbol":
-                    residual = solved_for(equation, (error.value, len(terms[0].children)))
-                    if residual and name != error.value:
-                        self.definitions[name] = [x for x in known if x.bodies[-1] != body]
-                        errors = self.definitions.setdefault(error.value, [])
-                        insort(errors, residual, key=lambda x: x.chain.position)
-                        rest = [x for x in body.children if x is not terms[0]]
-                        mean = rest[0] if len(rest) == 1 else body.holding(*rest)
-                        shifted = law.holding(equation.head, law[1], mean, *law.children[3:])
-                        return Declaration(
-                            (Subject(equation.head),), shifted, noise.chain, noise.side
-                        )
+        start, end = noise.chain.position - NEARBY, noise.chain.position + NEARBY + 1
+        for equation in (x for name in self.definitions for x in self.defined(name, start, end)):
+            term = error_term(equation, noise, self.chains[max(start, 0) : end])
+            if term and (residual := solved_for(equation, key_of(term))):
+                name, body = equation.head.value, equation.bodies[-1]
+                self.definitions[name] = [x for x in self.definitions[name] if x.bodies[-1] != body]
+                insort(self.definitions.setdefault(error, []), residual, key=_position)
+                self.errors.add(error)
+                rest = [x for x in body.children if x is not term]
+                mean = rest[0] if len(rest) == 1 else body.holding(*rest)
+                shifted = law.holding(equation.head, law[1], mean, *law.children[3:])
+                return Declaration((Subject(equation.head),), shifted, noise.chain, noise.side)
         return noise
 
     def expanded(self, names: Iterable[str], position: int) -> set[str]:

@@ -91,6 +91,8 @@ def moment(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     value = moment_of(node, values, lambda body: expectation(lowering, body, query.given))
     # With nothing after a bar, the mean of a parameter may be the prior's or the posterior's.
     ambiguous = not conditions.children and not set(query.targets) <= set(built.leaves)
+    # Nor do authors agree on what the variance of a matrix is.
+    ambiguous |= node.value != "E" and any(e.ONE not in x.shape for x in values)
     origin = Origin("guess" if query.guessed or query.members or named or ambiguous else "model")
     return lowering.named(
         node.value, substitute(value, {x: y for x, y in query.values.items() if x != y}), origin

@@ -16,6 +16,7 @@ from propto.reading.chains import Chain
 from propto.reading.context import Origin
 from propto.reading.conventions import Conventions, Form
 from propto.reading.declarations import (
+    LAWS_REACH,
     NEARBY,
     Declaration,
     law_subject,
@@ -26,7 +27,6 @@ from propto.reading.document import Reading
 from propto.reading.facts import Fact
 from propto.reading.inheritance import MOST_CHAINS, PROSE_REACH, Inheritance
 from propto.reading.kinds import has_matrices, solve_kinds
-from propto.reading.ledger import LAWS_REACH
 from propto.reading.sizes import Sizes, solve_sizes
 from propto.reading.symbols import Symbols, solve_symbols
 from propto.reading.terms import (

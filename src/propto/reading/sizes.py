@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from propto.notes.syntax import NONE, Node
+from propto.reading.domains import proportions
 from propto.reading.facts import ONE, Fact
 from propto.reading.kinds import is_keyed
 from propto.reading.signatures import signatures
@@ -296,7 +297,7 @@ def _name_unknowns(sizes: Sizes, formulas: list[Node], taken: Collection[str]) -
     unnamed = sorted(
         (x for x in uses if x.kind == "unknown"), key=lambda x: (x not in long, -uses[x])
     )
-    reserved = {*taken, *sizes.ranges, *_parameters(formulas, taken)}
+    reserved = {*taken, *sizes.ranges, *_parameters(formulas, taken), *proportions(formulas)}
     used = names_in(*formulas, *uses) | reserved
     for number, size in enumerate(unnamed):
         letters = _customary(sizes, size, size in long)

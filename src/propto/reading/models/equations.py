@@ -8,6 +8,7 @@ from propto.families.family import JointFamily
 from propto.notes.syntax import NONE, Node
 from propto.reading.conventions import forms_of
 from propto.reading.models.rows import ONE, TWO, ZERO, Draft, Row, law, node, rewritten, shown
+from propto.reading.noise import EPSILONS
 from propto.reading.terms import (
     factors_of,
     is_density,
@@ -18,7 +19,6 @@ from propto.reading.terms import (
     symbols_in,
 )
 
-_ERRORS = ("\\epsilon", "\\varepsilon")
 _SYMMETRIC = ("Normal", "MatrixNormal", "StudentT", "Cauchy", "Laplace", "Logistic")
 _INVERSE_LINKS = {"logit": "logistic", "normal_quantile": "normal_cdf"}
 
@@ -102,7 +102,7 @@ def error_terms(draft: Draft) -> None:
         needed = draft.is_observed(response) or response.value in names_in(row.right)
         for term in reversed(terms):
             noise, scale = _noise_in(draft, term, response)
-            if noise and (needed or stem(noise.symbols[0].value) in _ERRORS):
+            if noise and (needed or stem(noise.symbols[0].value) in EPSILONS):
                 mean = node("add", *([x for x in terms if x is not term] or [ZERO]))
                 shifted = moved(noise.right, mean, scale)
                 draft.swap(row, row.saying(row.left, "\\sim", shifted))
