@@ -73,6 +73,10 @@ class Pair:
             left.shape.matches(right.shape) and self.trial.accepts(left, right)
         )
 
+    def has_dimension(self, size: Symbol) -> bool:
+        symbols = self.left.free_symbols | self.right.free_symbols
+        return any(size in y.free_symbols for x in symbols for y in (*x.shape, *x.plates))
+
     def _sides(self, written: Expr) -> tuple[Expr, Expr]:
         left, right = _conformed(self.prepared(written), self.prepared(self.right))
         if left is right is e.ONE and self.relation.varying and written.free_symbols:
@@ -356,7 +360,7 @@ class Comparer:
             )
             numeric = not setting.uses
             if (
-                (symbol.domain is Domain.SIZE and _is_dimension(symbol, pair))
+                (symbol.domain is Domain.SIZE and pair.has_dimension(symbol))
                 or symbol in (pair.relation.varying or ())
                 or setting.chain is self.forms.chain
             ):
@@ -379,11 +383,6 @@ class Comparer:
             return None
         settled = replace(pair, settings=tuple(values.items()))
         return replace(settled, trial=self.trial(settled))
-
-
-def _is_dimension(size: Symbol, pair: Pair) -> bool:
-    symbols = pair.left.free_symbols | pair.right.free_symbols
-    return any(size in y.free_symbols for x in symbols for y in (*x.shape, *x.plates))
 
 
 def _positivity(pair: Pair) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from propto.check.doubts import is_anchored, symbols_of
 from propto.check.runs import Run
 from propto.expr import nodes as e
@@ -9,6 +11,8 @@ from propto.notes.syntax import Node
 from propto.reading.conventions import forms_of, spelling_of
 from propto.reading.scopes import Scope
 from propto.reading.terms import MINUS_ONE, stem
+
+_MOST_DISPUTED = 6
 
 
 def with_best_conventions(scope: Scope, runs: list[Run]) -> list[Run]:
@@ -27,19 +31,24 @@ def with_best_conventions(scope: Scope, runs: list[Run]) -> list[Run]:
             for x in at_odds
             if declared or any(y in alike for z in x.lines if z.trees for y in z.tree.walk())
         ]
-        for form in scope.conventions.candidates(law)[1:4]:
-            other = scope.with_form(spelling_of(law), form)
-            if any(run.under(other).agreeing() > run.agreeing() for run in disputed[:6]):
-                moved = [run.under(other) for run in runs]
-                if all(
-                    new.agreeing() >= old.agreeing()
-                    for new, old in zip(moved, runs, strict=True)
-                    if old.uses_model
-                ):
-                    scope, runs = other, moved
-                    at_odds = [*filter(_is_at_odds, runs)]
-                    break
+        others = (
+            scope.with_form(spelling_of(law), x) for x in scope.conventions.candidates(law)[1:]
+        )
+        if disputed and (moved := _best_of(others, runs, disputed[:_MOST_DISPUTED])):
+            scope, runs = moved[0].scope, moved
+            at_odds = [*filter(_is_at_odds, runs)]
     return runs
+
+
+def _best_of(scopes: Iterable[Scope], runs: list[Run], disputed: list[Run]) -> list[Run] | None:
+    """The runs in the scope that mends most lines, of those that break none."""
+    gains = {x: sum(run.under(x).agreeing() - run.agreeing() for run in disputed) for x in scopes}
+    for scope in sorted((x for x in gains if gains[x] > 0), key=lambda x: -gains[x]):
+        moved = [run.under(scope) for run in runs]
+        pairs = zip(moved, runs, strict=True)
+        if all(new.agreeing() >= old.agreeing() for new, old in pairs if old.uses_model):
+            return moved
+    return None
 
 
 def _shows_variance(law: Node) -> bool:
@@ -76,7 +85,7 @@ def _differs(run: Run) -> bool:
             if (
                 lawful
                 and e.Opaque not in pair.left.kinds | pair.right.kinds
-                and len(left ^ right) < 4
+                and (len(left ^ right) < 4 or left <= right)
             ):
                 return True
     return False

@@ -6,6 +6,8 @@ A difference is a slip only if nothing that the notes leave open could explain i
 from __future__ import annotations
 
 import re
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from propto.check.agreement import Pair
@@ -91,6 +93,8 @@ def doubt(
     left, right = symbols_of(pair)
     if notation := _unread_notation(forms, (line, other), pair, left | right):
         return Doubt(notation, firm=True)
+    if size := _unnamed_size(forms, pair, left, right):
+        return size
     if unknown := next((x for x in walk(pair.left, pair.right) if isinstance(x, e.Opaque)), None):
         return Doubt(f"nothing in the notes pins down {_unknown(unknown.name)}")
     origins = forms.origins(pair.left, pair.right)
@@ -106,15 +110,6 @@ def doubt(
         return Doubt(f"it fails if {plain(assumed.text)}, but the notes do not say so")
     if not pair.left.shape.matches(pair.right.shape) and not is_anchored(forms, pair):
         return Doubt(f"one side seems to be {pair.left.shape} and the other {pair.right.shape}")
-    if any(x.name in forms.scope.symbols.sizes.invented for x in left | right) and (
-        sizes := {
-            x for x in left ^ right if x.name in tuple("npdkmNDKMq") and x.domain is not Domain.SIZE
-        }
-    ):
-        size = min(sizes, key=repr).name
-        return Doubt(
-            f"it is not known whose dimension {size} is", f"propto: $x$ has length ${size}$"
-        )
     model = scope_model(forms.lowering(pair.mode)).model
     laws = [x for x in model.variables if x.law.family.draw or x.symbol in right]
     modelled = {y for x in laws for y in (x.symbol, *x.parents, *x.indices)}
@@ -141,6 +136,23 @@ def doubt(
         return Doubt("it may rest on an earlier equation that could not be confirmed")
     if left != right and (pair.relation.varying is None or len(left ^ right) > len(left & right)):
         return Doubt(f"it may rest on a value of {_listed(left ^ right)} that is given in words")
+    return None
+
+
+def _unnamed_size(forms: Forms, pair: Pair, left: set[Symbol], right: set[Symbol]) -> Doubt | None:
+    """A letter may be the dimension for which the notes seem to have none."""
+    scope, symbols = forms.scope, sorted(left | right, key=repr)
+    sizes, taken = scope.symbols.sizes, {*scope.declarations, *scope.constants}
+    unnamed = [x for x in symbols if x.name in sizes.invented or x.name in sizes.guessed]
+    numbers = (x for x in symbols if x.is_scalar and not (x.plates or pair.has_dimension(x)))
+    letters = [x for x in numbers if len(x.name) == 1 and x.name not in taken]
+    letters = [x for x in letters if x not in unnamed and x.domain is not Domain.INDEX]
+    for size, letter in product(unnamed, letters):
+        fits = replace(pair, settings=(*pair.settings, (letter, size))).compare().holds
+        usual = letter.name in "npdkmNDKMq" and letter.domain is not Domain.SIZE
+        if fits or (usual and letter in left ^ right and size.name in sizes.invented):
+            reason = f"it is not known whose dimension {letter.name} is"
+            return Doubt(reason, f"propto: $x$ has length ${letter.name}$", firm=bool(fits))
     return None
 
 

@@ -49,6 +49,8 @@ def look_alike(scope: Scope, node: Node) -> Node | None:
     if key in known or key in scope.definitions or not node.value.startswith(letter):
         return None
     letters = [letter, *(x for group in LOOK_ALIKES if letter in group for x in group)]
+    if letter.upper() in scope.declarations and letter.upper() not in letters:
+        return None  # u is then a value of U, and no μ
     for count in (key[1], key[1] - 1):
         for other in letters if count > 0 or not key[1] else ():
             name = other + node.value[len(letter) :]

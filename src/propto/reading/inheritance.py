@@ -149,7 +149,10 @@ class Inheritance:
         if not letter or len(name) > 1 or len(declaration.subjects) > 1 or subject.key[1]:
             return declaration
         near = declaration.chain.before + declaration.chain.after + self.chains[0].before
-        if has_matrices(body) or "n" in names_in(body) or not _SAMPLE.search(near):
+        nodes = (y for x in self.chains for side in x.sides for y in side.tree.walk())
+        sizes = names_in(*(x[2] for x in nodes if x.kind == "sum")) | {"n"}
+        is_a_total = sizes & names_in(body)  # as a binomial count is, of its trials
+        if has_matrices(body) or is_a_total or not _SAMPLE.search(near):
             return declaration
         ledger = self.reading.ledger
         lawful = letter != name and letter in ledger.current

@@ -66,6 +66,14 @@ def _subscripts(tree: Node) -> Iterator[tuple[str, list[str]]]:
             yield base, [x.value for x in node[1][0].walk() if x.kind == "name"]
 
 
+def _subscripted(tree: Node) -> Iterator[str]:
+    if tree.kind == "scripts" and tree[1]:
+        yield plain_name(tree[0])
+    elif tree.has("scripts"):
+        for child in tree.children:
+            yield from _subscripted(child)
+
+
 def _integrates(tree: Node, letter: Node) -> bool:
     """Whether the letter may be bound in the tree, or stands in a further expectation."""
     operators = (x for x in tree.walk() if x.kind == "operator")
@@ -100,6 +108,8 @@ class Lexicon:
     bare: set[str] = field(default_factory=set)
     """Names that stand somewhere with no bracket after them."""
     defined: set[str] = field(default_factory=set)
+    subscripted: set[str] = field(default_factory=set)
+    """Names that have a subscript somewhere other than inside another."""
     labels: set[str] = field(default_factory=set)
     """Variables whose values are categories."""
     integrated: set[str] = field(default_factory=set)
@@ -140,6 +150,7 @@ class Lexicon:
             for side in chain.sides:
                 self._learn_indices(side.parsed, ranged[chain.formula])
                 self._learn_names(side.parsed)
+                self.subscripted.update(_subscripted(side.parsed))
         return self
 
     def _learn_head(self, chain: Chain) -> None:

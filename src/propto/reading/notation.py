@@ -220,7 +220,9 @@ class Notation:
         """As in y_{A_i}, the i-th member of sample A."""
         if piece.kind != "scripts" or piece[2] or not piece[1] or not piece[1][0]:
             return False
-        return piece[0].value in ("A", "B") and piece[0].value not in self.lexicon.defined
+        letter = piece[0].value
+        capital = len(letter) == 1 and letter.isupper()
+        return capital and letter not in self.lexicon.defined | self.lexicon.subscripted
 
     def indexes(self, base: str, piece: Node) -> bool:
         return any(x.kind == "name" and self.lexicon.is_index(base, x.value) for x in piece.walk())

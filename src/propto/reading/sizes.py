@@ -9,18 +9,16 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from propto.notes.syntax import NONE, Node
-from propto.reading.domains import proportions
 from propto.reading.facts import ONE, Fact
 from propto.reading.kinds import is_keyed
 from propto.reading.signatures import signatures
-from propto.reading.terms import Key, factors_of, key_of, keys_in, names_in, symbols_in
+from propto.reading.size_names import name_unknowns
+from propto.reading.terms import Key, factors_of, key_of, keys_in, symbols_in
 
 Dimensions: TypeAlias = tuple[Node, Node]
 """A dimension is a size as written, or a node of kind `unknown`."""
 
 _SCALAR: Dimensions = (ONE, ONE)
-_SAMPLE_SIZES = ("n", "N", "T", "m")
-_DIMENSIONS = ("p", "d", "k", "D", "K", "M", "q", "m", "n", "N")
 
 
 class _Mismatch(Exception):
@@ -212,7 +210,7 @@ def solve_sizes(
         for formula in failed:
             sizes.attempt(formula=formula)
     _link_members(sizes, nodes)
-    _name_unknowns(sizes, formulas, taken)
+    name_unknowns(sizes, formulas, taken)
     return sizes
 
 
@@ -285,67 +283,3 @@ def _link_members(sizes: Sizes, nodes: list[Node]) -> None:
         ):
             levels = sizes.range_of(node[0].holding(ONE))
             sizes.attempt([(levels, sizes.infer(node[-1])[0])])
-
-
-def _name_unknowns(sizes: Sizes, formulas: list[Node], taken: Collection[str]) -> None:
-    """Match each unnamed dimension to a customary letter that the same formulas use as a number."""
-    shapes = {key: sizes.shape(key) for key, kind in sizes.kinds.items() if kind != "S"}
-    lengths = [*(x for plates in sizes.plates.values() for x in plates), *sizes.ranges.values()]
-    long = {*map(sizes.find, lengths)}
-    long |= {rows for rows, cols in shapes.values() if cols not in (ONE, rows)}
-    uses = Counter(map(sizes.find, [*lengths, *(x for shape in shapes.values() for x in shape)]))
-    unnamed = sorted(
-        (x for x in uses if x.kind == "unknown"), key=lambda x: (x not in long, -uses[x])
-    )
-    reserved = {*taken, *sizes.ranges, *_parameters(formulas, taken), *proportions(formulas)}
-    used = names_in(*formulas, *uses) | reserved
-    for number, size in enumerate(unnamed):
-        letters = _customary(sizes, size, size in long)
-        beside, anywhere = _letters_near(sizes, size, formulas)
-        options = [x for free in (beside, anywhere) for x in letters if x in free - reserved]
-        name = next(iter(options or [x for x in letters if x not in used]), f"n_{{{number + 10}}}")
-        sizes._parents[size] = Node("symbol", name)
-        used.add(name)
-        if options:
-            owner = next((key[0] for key, shape in shapes.items() if shape[0] == size), None)
-            sizes.guessed.setdefault(
-                name, f"{owner} has {name} rows" if owner else f"an index runs to {name}"
-            )
-        else:
-            sizes.invented.add(name)
-
-
-def _customary(sizes: Sizes, size: Node, long: bool) -> tuple[str, ...]:
-    runners = [letter for letter, limit in sizes.ranges.items() if sizes.find(limit) == size]
-    if "i" in runners or not runners:
-        return _SAMPLE_SIZES if long else _DIMENSIONS
-    labels = {name for name, count in sizes.plates if count}
-    own = [x.upper() for x in runners if len(x) == 1 and x not in labels and x != "z"]
-    return (*own, "m", "n") if own else ("K", "k", "J")
-
-
-def _parameters(formulas: list[Node], taken: Collection[str]) -> set[str]:
-    """The constants of the model's laws. Only n is both, as in a prior with variance σ²/n."""
-    laws = [x for x in formulas if x.kind == "law" and names_in(x[0]) & set(taken)]
-    first = {x[0]: x for x in reversed(laws)}.values()
-    arguments = [y for x in first for y in x.children[2:]]
-    return names_in(*arguments) - {"n"} | {x.value for x in arguments if x.kind == "symbol"}
-
-
-def _letters_near(sizes: Sizes, size: Node, formulas: list[Node]) -> tuple[set[str], set[str]]:
-    """The scalars that are no other size in the formulas that have this one, and in any formula."""
-    beside, anywhere, rivals, named = set(), set(), set(), set()
-    for formula in formulas:
-        keys = keys_in(formula)
-        own = {
-            sizes.find(x) for key in keys for x in (*sizes.shape(key), *sizes.plates.get(key, ()))
-        }
-        scalars = {
-            name for name, count in keys if sizes.shape((name, count)) == _SCALAR and not count
-        }
-        anywhere |= scalars
-        named |= names_in(*own)
-        if size in own:
-            beside |= scalars
-            rivals |= names_in(*own)
-    return beside - rivals, anywhere - named
