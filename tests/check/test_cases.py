@@ -80,3 +80,21 @@ def test_chapters_that_reuse_letters_raise_no_alarm():
     folder = Path(__file__).parents[2] / "generated"
     book = "\n".join((folder / f"{page}.md").read_text("utf-8") for page in pages)
     assert propto.check_text(book).findings == ()
+
+
+def test_a_law_that_is_stated_again_holds_however_long_ago_it_was_first_stated():
+    chapter = (
+        r"""
+# A chapter
+$$y \mid \theta \sim \text{Poisson}(\theta), \quad \theta \sim \text{Gamma}(a, b)$$
+$$\theta \mid y \sim \text{Gamma}(a + y, b + 1)$$
+"""
+        + "Let $c > 0$. " * 250
+    )
+    claims = [x for x in propto.check_text(chapter * 4).steps if x.verdict != "given"]
+    assert [x.verdict for x in claims] == ["holds"] * 4
+
+
+def test_the_seed_does_not_decide_whether_a_rarely_defined_step_is_checked():
+    step = r"$$\log(b - a) + \log(d - c) = \log((b - a)(d - c))$$"
+    assert {propto.check_text(step, seed=seed).steps[0].verdict for seed in range(20)} == {"holds"}

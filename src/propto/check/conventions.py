@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from propto.check.doubts import is_anchored, symbols_of
+from propto.check.doubts import is_modelled, symbols_of
 from propto.check.runs import Run
 from propto.expr import nodes as e
 from propto.notes.syntax import Node
@@ -80,7 +80,7 @@ def _differs(run: Run) -> bool:
         if any(run.agree(line, other) for other in references):
             continue
         for other, pair in ((x, y) for x in references for y in run.agree(line, x).differs):
-            lawful = line.tree.has("law") or other.tree.has("law") or is_anchored(run.forms, pair)
+            lawful = line.tree.has("law") or other.tree.has("law") or is_modelled(run.forms, pair)
             left, right = symbols_of(pair)
             if (
                 lawful

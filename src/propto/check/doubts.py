@@ -86,6 +86,11 @@ def is_anchored(forms: Forms, pair: Pair) -> bool:
     return any(x.kind in ("model", "loose") for x in forms.origins(pair.right))
 
 
+def is_modelled(forms: Forms, pair: Pair) -> bool:
+    """The same, but it may rest on a guess at what is asked of the model."""
+    return any(x.kind in ("model", "loose", "guess") for x in forms.origins(pair.right))
+
+
 def doubt(
     forms: Forms, line: Line, other: Line, pair: Pair, unexplained: list[set[str]]
 ) -> Doubt | None:
@@ -143,7 +148,8 @@ def _unnamed_size(forms: Forms, pair: Pair, left: set[Symbol], right: set[Symbol
     """A letter may be the dimension for which the notes seem to have none."""
     scope, symbols = forms.scope, sorted(left | right, key=repr)
     sizes, taken = scope.symbols.sizes, {*scope.declarations, *scope.constants}
-    unnamed = [x for x in symbols if x.name in sizes.invented or x.name in sizes.guessed]
+    doubtful = {*sizes.invented, *sizes.guessed}
+    unnamed = [x for x in symbols if x.name in doubtful and x.domain is Domain.SIZE]
     numbers = (x for x in symbols if x.is_scalar and not (x.plates or pair.has_dimension(x)))
     letters = [x for x in numbers if len(x.name) == 1 and x.name not in taken]
     letters = [x for x in letters if x not in unnamed and x.domain is not Domain.INDEX]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from propto.check import wording
 from propto.check.agreement import Agreement, Pair
-from propto.check.doubts import Doubt, is_anchored
+from propto.check.doubts import Doubt, is_anchored, is_modelled
 from propto.check.lines import Line
 from propto.check.repair import Mend
 from propto.check.results import Kind, Label, Step, Verdict
@@ -133,9 +133,7 @@ class Findings:
         )
 
     def _name(self, run: Run, other: Line, pair: Pair) -> str:
-        if other.is_head and any(
-            x.kind in ("model", "loose", "guess") for x in run.forms.origins(pair.right)
-        ):
+        if other.is_head and is_modelled(run.forms, pair):
             return "the model's density" if is_density(run.head) else "the model's value"
         if other.is_head:
             return "the left side"

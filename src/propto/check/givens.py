@@ -31,6 +31,8 @@ def mark_givens(scope: Scope, chain: Chain, findings: Findings) -> None:
 
 
 def _states_model(scope: Scope, chain: Chain, number: int) -> bool:
+    if chain.sides[number] in scope.reading.ledger.errors:
+        return True
     declared = scope.reading.ledger.given.get(chain, 0)
     if number == declared:
         return not any(side.tree.has("apply") for side in chain.sides[1:number])

@@ -117,7 +117,7 @@ def _least_squares(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str]
 def _fitted(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str] | None:
     """ŷ is the mean at the estimates, and ε̂ is what it leaves of y."""
     name = stem(node.value)
-    residual = name in EPSILONS or name in lowering.scope.reading.ledger.errors
+    residual = name in EPSILONS or name in lowering.scope.reading.ledger.errors.values()
     for declaration in lowering.scope.declarations.values():
         law = declaration.body
         if (

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from propto.reading.chains import Chain
+from propto.reading.chains import Chain, Side
 from propto.reading.claims import DATA, is_claim, is_written_out, opens_model
 from propto.reading.declarations import (
     LAWS_REACH,
@@ -55,8 +55,8 @@ class Ledger:
     """The side of each chain that declares."""
     likelihoods: list[Chain] = field(default_factory=list)
     """Each statement of the data's law, even if it only repeats the last."""
-    errors: set[str] = field(default_factory=set)
-    """The names of the error terms of regressions."""
+    errors: dict[Side | None, str] = field(default_factory=dict)
+    """The right side of each regression, with the name of its error term."""
     starts: list[int] = field(default_factory=lambda: [0])
     current: dict[str, Declaration] = field(default_factory=dict)
     """While the chains are being read, the latest law of each symbol."""
@@ -137,7 +137,7 @@ class Ledger:
                 name, body = equation.head.value, equation.bodies[-1]
                 self.definitions[name] = [x for x in self.definitions[name] if x.bodies[-1] != body]
                 insort(self.definitions.setdefault(error, []), residual, key=_position)
-                self.errors.add(error)
+                self.errors[equation.sides[-1]] = error
                 rest = [x for x in body.children if x is not term]
                 mean = rest[0] if len(rest) == 1 else body.holding(*rest)
                 shifted = law.holding(equation.head, law[1], mean, *law.children[3:])
