@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from propto.expr import nodes as e
 from propto.expr.nodes import Domain, Expr, Shape, Symbol
 from propto.expr.traverse import fresh, substitute, transform, walk
+from propto.model.model import Bound
 from propto.notes.syntax import Node, NotationError
 from propto.reading.context import Env
 from propto.reading.terms import key_of, keys_in, members, subject_of
@@ -38,11 +39,21 @@ def _series(lowering: Lowering, node: Node, env: Env, want: Shape | None) -> Exp
     if any(index in value.free_symbols for known, value in env.values if known != key):
         index = fresh(index, *(value for _, value in env.values))
     body = lowering.lower(node[3], env.bind(key, index), want)
+    if lower and upper and lower.free_symbols and upper.free_symbols:
+        _keep_in_order(lowering, lower, upper)
     if upper is None and node.kind == "sum":
         return _integral_of(lowering, index, body, None, None, summed=True)
     if node.kind == "stack" and upper:
         return e.Stack(index, body, upper)
     return _SERIES[node.kind](index, body, lower or e.ONE, upper or e.INFINITY)
+
+
+def _keep_in_order(lowering: Lowering, lower: Expr, upper: Expr) -> None:
+    """Nobody means a sum from a to b where b is below a."""
+    if isinstance(lower, Symbol) and lower.domain is Domain.COUNT:
+        lowering.bounds[Bound(lower, upper=upper)] = None
+    if isinstance(upper, Symbol) and upper.domain is Domain.COUNT:
+        lowering.bounds[Bound(upper, lower=lower)] = None
 
 
 def variable_of(lowering: Lowering, node: Node, env: Env) -> tuple[Symbol, Env]:

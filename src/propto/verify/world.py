@@ -16,6 +16,8 @@ from propto.verify.arithmetic import FLOAT64, Arithmetic, Array
 from propto.verify.evaluate import dimension, value
 from propto.verify.frame import Frame
 
+_LARGEST_INDEX = 10
+"""Notes may say that i runs to 252, where the arrays that it indexes are drawn with a few."""
 _RANGES = {
     Domain.POSITIVE: (0.6, 3.4),
     Domain.UNIT: (0.12, 0.88),
@@ -169,6 +171,7 @@ class World:
             low, high = 0, 1
         elif x.domain is Domain.INDEX:
             low, high = 1, value(x.levels, self.frame).astype(float).min() if x.levels else 2
+            high = high if x.plates else min(high, _LARGEST_INDEX)
         else:
             low = 5 if x in self._ceilings else 1
             high = low + 5
