@@ -5,18 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import lru_cache
 from itertools import islice, product
-from typing import NamedTuple
 
 from propto.check.lines import Forms, Line
+from propto.check.pairs import Pair, Relation, stand_in
 from propto.expr import nodes as e
-from propto.expr.build import exp, multiply_all
-from propto.expr.nodes import Domain, Expr, ShapeError, Symbol
+from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute, walk
 from propto.model.model import Bound
-from propto.notes.syntax import Node, NotationError
-from propto.reading.binders import isolated
+from propto.notes.syntax import Node
 from propto.reading.context import Env, Mode
 from propto.reading.terms import is_density, key_of, symbols_in
 from propto.verify.compare import UNDEFINED, Comparison, Trial
@@ -28,60 +25,6 @@ _WORK = (900_000, 200_000)
 _OFTEN = 0.3
 """Lines that agree at a smaller share of points do so by chance, as y and y² do at y = 1."""
 _TERMS = ("apply", "moment")
-
-
-class Relation(NamedTuple):
-    """Equality, or proportionality in some variables; `logs` is equality up to a constant term."""
-
-    varying: tuple[Expr, ...] | None = None
-    logs: bool = False
-    view: str = "value"
-
-
-@dataclass(frozen=True)
-class Pair:
-    """Two lines as expressions, and the points at which they are compared."""
-
-    left: Expr
-    right: Expr
-    tree: Node
-    """The reading of the left line."""
-    mode: Mode
-    relation: Relation
-    trial: Trial
-    settings: tuple[tuple[Symbol, Expr], ...] = ()
-
-    def prepared(self, side: Expr) -> Expr:
-        if self.relation.varying is None and not self.settings:
-            return side
-        return _prepared(side, self.relation, self.settings)
-
-    def compare(self, quick: bool = True) -> Comparison:
-        try:
-            left, right = self._sides(self.left)
-        except (NotationError, ShapeError) as error:
-            return Comparison(None, str(error))
-        return Comparison(True) if left is right else self.trial.compare(left, right, quick)
-
-    def accepts(self, guess: Expr) -> bool:
-        """Whether it would hold with this for its left side."""
-        try:
-            left, right = self._sides(guess)
-        except (NotationError, ShapeError):
-            return False
-        return left is right or (
-            left.shape.matches(right.shape) and self.trial.accepts(left, right)
-        )
-
-    def has_dimension(self, size: Symbol) -> bool:
-        symbols = self.left.free_symbols | self.right.free_symbols
-        return any(size in y.free_symbols for x in symbols for y in (*x.shape, *x.plates))
-
-    def _sides(self, written: Expr) -> tuple[Expr, Expr]:
-        left, right = _conformed(self.prepared(written), self.prepared(self.right))
-        if left is right is e.ONE and self.relation.varying and written.free_symbols:
-            raise NotationError("neither side depends on what ∝ varies")
-        return left, right
 
 
 @dataclass
@@ -121,55 +64,6 @@ class Agreement:
             pairs.setdefault((pair.mode, pair.settings, pair.tree), pair)
         trees = list(dict.fromkeys(pair.tree for pair in pairs.values()))[:2]
         return [pair for pair in pairs.values() if pair.tree in trees][:6]
-
-
-@lru_cache(maxsize=64)
-def _prepared(side: Expr, relation: Relation, settings: tuple[tuple[Symbol, Expr], ...]) -> Expr:
-    side = substitute(side, dict(settings))
-    if relation.varying is None:
-        return side
-    side = exp(side) if relation.logs else side
-    for variable in relation.varying:
-        if isinstance(variable, e.Indexed | e.Element):
-            side = isolated(side, variable, _stand_in(variable))
-    return _varying_part(side, frozenset(map(_stand_in, relation.varying))) or e.ONE
-
-
-def _stand_in(member: Expr) -> Symbol:
-    """A variable that takes the place of one member of an array."""
-    if isinstance(member, Symbol):
-        return member
-    base = next(x for x in walk(member) if isinstance(x, Symbol))
-    indices = "".join(x.name for x in member.children[1:] if isinstance(x, Symbol))
-    domain = Domain.UNIT if base.domain is Domain.SIMPLEX else base.domain
-    return Symbol(f"{base.name}_{{{indices}}}'", domain, member.shape, levels=base.levels)
-
-
-def _varying_part(node: Expr, varying: frozenset[Symbol]) -> Expr | None:
-    """Without the factors that are constant, which spares a normalising integral."""
-    if not node.free_symbols & varying:
-        return None if node.is_scalar else node
-    if isinstance(node, e.Named):
-        return _varying_part(node.body, varying)
-    if isinstance(node, e.Mul) and all(x.is_scalar for x in node.factors):
-        return multiply_all(filter(None, (_varying_part(x, varying) for x in node.factors)))
-    if isinstance(node, e.Div) and node.is_scalar:
-        above, below = (_varying_part(x, varying) for x in node.children)
-        return (above or e.ONE) / below if below else above
-    return node
-
-
-def _conformed(left: Expr, right: Expr) -> tuple[Expr, Expr]:
-    """A zero has any shape, and a gradient is a row to some authors and a column to others."""
-    if not left.shape.matches(right.shape):
-        if e.ZERO in (left, right):
-            shape = (right if left == e.ZERO else left).shape
-            left, right = (e.Filled(e.ZERO, *shape) if x == e.ZERO else x for x in (left, right))
-        elif left.shape.matches(right.shape.transposed) and any(
-            isinstance(x, e.Derivative | e.Blocks) for x in walk(left, right)
-        ):
-            left = left.T
-    return left, right
 
 
 def _rounding(*trees: Node) -> float:
@@ -317,13 +211,13 @@ class Comparer:
         key = pair.mode, varying, positive, tolerance, pair.relation.view, pair.settings
         if key not in self._trials:
             bounds = list(self.forms.bounds(pair.mode))
-            variables = None if varying is None else [*map(_stand_in, varying)]
+            variables = None if varying is None else [*map(stand_in, varying)]
             for member in (x for x in varying or () if not isinstance(x, Symbol)):
-                if _stand_in(member).domain is Domain.COUNT and any(
+                if stand_in(member).domain is Domain.COUNT and any(
                     x.upper and x.upper.free_symbols >= member.children[0].free_symbols
                     for x in bounds
                 ):
-                    bounds.append(Bound(_stand_in(member), lower=member))
+                    bounds.append(Bound(stand_in(member), lower=member))
             values = dict(pair.settings)
             bounds = [
                 Bound(x.element, *(y and substitute(y, values) for y in x[1:])) for x in bounds

@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from propto.check import doubts
-from propto.check.agreement import Agreement, Pair, Relation
+from propto.check.agreement import Agreement
 from propto.check.candidates import Reach
 from propto.check.doubts import Doubt
 from propto.check.edits import SURPLUS_FACTOR
@@ -18,6 +18,7 @@ from propto.check.excuses import excuse
 from propto.check.findings import Findings
 from propto.check.indices import judge_escaped_index
 from propto.check.lines import Line
+from propto.check.pairs import Pair, Relation
 from propto.check.rederive import rederived
 from propto.check.repair import Mend
 from propto.check.results import Kind, Verdict
@@ -161,7 +162,14 @@ class Blame:
         if not self.run.continues(line, other):
             return False
         mend = self._mend(line, other, found.undefined[:2], Reach.FACTOR)
-        return bool(mend and self.findings.undefined(self.run, line, other, mend))
+        if mend:
+            return self.findings.undefined(self.run, line, other, mend)
+        for pair in filter(self.evidence.is_anchored, found.undefined[:1]):
+            mend = self.run.mender.mend_definition(line, other, pair, Reach.FACTOR)
+            if mend and mend.is_telling and pair.undefined_at():
+                self.findings.wrong_definition(self.run, line, other, pair, mend)
+                return True
+        return False
 
     def _convicts(self, line: Line, other: Line, found: Agreement) -> bool:
         """Where nothing is in doubt. The repair is sought from the smallest up."""
@@ -199,7 +207,9 @@ class Blame:
         findings = self.findings
         back = None if certain else self._mend_back(other, line, pair)
         small = mend is not None and mend.reach <= Reach.FACTOR
-        if back and not (mend and small and findings.support(mend) >= findings.support(back)):
+        if back and not (
+            mend and small and findings.clues.support(mend) >= findings.clues.support(back)
+        ):
             self._convict_earlier(other, line, back)
         elif certain or other.is_head or findings.is_confirmed(other.side):
             findings.wrong(self.run, line, other, pair, mend)
@@ -264,7 +274,7 @@ class Blame:
         else:
             findings.unchecked(line.side, run.chain, reason)
         if line is run.lines[1] and not run.about_law and run.head.kind not in ("apply", "moment"):
-            findings.note_equation(run.chain, run.head, line.tree)
+            findings.clues.note_equation(run.chain, run.head, line.tree)
 
     def _is_definition(self, line: Line, references: list[Line]) -> bool:
         run = self.run

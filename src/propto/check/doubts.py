@@ -10,8 +10,8 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from propto.check.agreement import Pair
 from propto.check.lines import Forms, Line
+from propto.check.pairs import Pair
 from propto.check.wording import plain
 from propto.expr import nodes as e
 from propto.expr.nodes import Domain, Expr, Symbol

@@ -11,11 +11,11 @@ import re
 from dataclasses import dataclass
 
 from propto.check import doubts
-from propto.check.agreement import Pair
 from propto.check.candidates import Reach
 from propto.check.doubts import Doubt
 from propto.check.findings import Findings
 from propto.check.lines import Line
+from propto.check.pairs import Pair
 from propto.check.runs import Run
 from propto.reading.terms import cancels, is_density, names_in, subject_of, without_log
 
@@ -51,7 +51,7 @@ class Evidence:
 
     def doubt(self, line: Line, other: Line, pair: Pair) -> Doubt | None:
         run, anchored = self.run, self.is_anchored(pair)
-        found = doubts.doubt(run.forms, line, other, pair, self.findings.unexplained)
+        found = doubts.doubt(run.forms, line, other, pair, self.findings.clues.unexplained)
         if found and found.firm:
             return found
         if not run.continues(line, other):
@@ -74,9 +74,9 @@ class Evidence:
                 return Doubt(
                     doubts.NO_IDENTITY, found.hint if found else None, self.is_solving and short
                 )
-        if self.findings.constrained & names_in(line.tree, other.tree) and not anchored:
+        if self.findings.clues.constrained & names_in(line.tree, other.tree) and not anchored:
             return Doubt("it may rest on a constraint that the notes impose")
-        if self.findings.cites(line.side) and not anchored:
+        if self.findings.clues.cites(line.side) and not anchored:
             return Doubt("it rests on an equation that it cites")
         return found
 
@@ -87,7 +87,7 @@ class Evidence:
     @property
     def is_solving(self) -> bool:
         chain = self.run.chain
-        return bool(doubts.CONDITION.search(chain.before)) or self.findings.solving(chain)
+        return bool(doubts.CONDITION.search(chain.before)) or self.findings.clues.solving(chain)
 
     def restates(self, line: Line, other: Line) -> bool:
         """Whether a second formula for the same head is meant to be the same quantity."""
@@ -140,7 +140,7 @@ class Evidence:
             return False
         if other.is_head and self.is_anchored(pair):
             return len(strangers) == 1
-        return len(right) > 1 and all(map(self.findings.is_stray, strangers))
+        return len(right) > 1 and all(map(self.findings.clues.is_stray, strangers))
 
     def is_sandwiched(self, line: Line, other: Line) -> bool:
         """Whether the next line returns to the value that this one left."""

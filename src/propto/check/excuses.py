@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from propto.check.agreement import Agreement, Relation
+from propto.check.agreement import Agreement
 from propto.check.lines import Line
+from propto.check.pairs import Relation
 from propto.check.runs import Run
 from propto.check.variables import targets_of
 from propto.reading.context import Mode

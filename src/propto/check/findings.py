@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from propto.check import wording
-from propto.check.agreement import Agreement, Pair
+from propto.check.agreement import Agreement
+from propto.check.clues import Clues
 from propto.check.doubts import Doubt, is_anchored, is_modelled
 from propto.check.lines import Line
+from propto.check.pairs import Pair
 from propto.check.repair import Mend
 from propto.check.results import Kind, Label, Step, Verdict
 from propto.check.shared import Shared
@@ -35,11 +35,11 @@ class Findings:
     reading: Reading
     shared: Shared
     steps: dict[Side, Step] = field(default_factory=dict)
-    unexplained: list[set[str]] = field(default_factory=list)
-    """The names in each recent equation that is no identity, and so may be a hidden constraint."""
     borne_out: dict[frozenset[Node], Chain] = field(default_factory=dict)
     """The latest chain to agree with each model."""
-    _equations: set[int] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.clues = Clues(self.reading)
 
     def has(self, side: Side) -> bool:
         return side in self.steps
@@ -55,45 +55,6 @@ class Findings:
 
     def line_of(self, side: Side) -> int:
         return self.reading.notes.document.locate(side.span.start).line
-
-    def cites(self, side: Side) -> bool:
-        r"""Whether its relation carries a reference, as in `\overset{\eqref{…}}{=}`."""
-        before = self.reading.notes.document.text[max(side.span.start - 80, 0) : side.span.start]
-        return "ref{" in before.rpartition("\n")[2] and "set{" in before
-
-    def note_equation(self, chain: Chain, left: Node, right: Node) -> None:
-        self._equations.add(chain.position)
-        self.unexplained = [*self.unexplained[-40:], names_in(left, right)]
-
-    def solving(self, chain: Chain) -> bool:
-        """Whether it stands under an equation that is no identity, in the same display."""
-        above = self.reading.chains[max(chain.position - 8, 0) : chain.position]
-        return any(x.formula == chain.formula and x.position in self._equations for x in above)
-
-    @cached_property
-    def _terms(self) -> Counter[Node]:
-        return Counter(
-            y for x in self.reading.chains for side in x.sides for y in set(side.tree.walk())
-        )
-
-    @cached_property
-    def constrained(self) -> set[str]:
-        """The parameters whose sum the notes fix."""
-        chains = (x for x in self.reading.chains if x.head.kind == "sum")
-        sums = (x.head for x in chains if x.sides[-1].tree.kind == "number")
-        return {name for name in names_in(*sums) if name[0] == "\\" and "{" not in name}
-
-    def is_stray(self, name: str) -> bool:
-        """Whether one side alone has the symbol, and the prose never speaks of it."""
-        alone = self._terms[Node("symbol", name)] == 1
-        return alone and f"${name}$" not in self.reading.notes.prose
-
-    def support(self, mend: Mend) -> int:
-        """How often the notes have the terms that a repair makes, less those that it undoes."""
-        old, new = set(mend.side.tree.walk()), set(mend.tree.walk())
-        return sum(min(self._terms[x], 3) for x in new - old) - sum(
-            min(self._terms[x] - 1, 3) for x in old - new
-        )
 
     def record(
         self, side: Side, chain: Chain, verdict: Verdict, kind: Kind, message: str, **details: Any
@@ -257,7 +218,7 @@ class Findings:
 
     def undefined(self, run: Run, line: Line, other: Line, mend: Mend) -> bool:
         pair, name = mend.pair, self._name(run, other, mend.pair)
-        example = pair.trial.undefined_at(pair.prepared(pair.left), pair.prepared(pair.right))
+        example = pair.undefined_at()
         if example:
             self.record(
                 line.side,
@@ -292,7 +253,7 @@ class Findings:
     ) -> None:
         """`pair` sets the integral of the line against 1."""
         example = pair.compare(quick=False).counterexample
-        example = example or pair.trial.undefined_at(pair.left, pair.right)
+        example = example or pair.undefined_at()
         details = _mended(mend)
         if term:
             details = {"term": Label(line.side.span_of(term), "this grows without bound")}
@@ -326,6 +287,7 @@ class Findings:
         chain = next(x for x in self.reading.chains if mend.side in x.sides)
         used = self.line_of(line.side)
         example = self._example(run, other, pair)
+        example = example or self._in_words(run, other, pair, pair.undefined_at())
         if not self.is_finding(mend.side):
             related = (Label(line.side.span, "it is used here"),)
             name = self._name(run, other, pair)

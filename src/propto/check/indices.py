@@ -1,4 +1,4 @@
-"""Indices that are left unbound, or are too few."""
+"""An index that a line leaves unbound."""
 
 from __future__ import annotations
 
@@ -11,8 +11,6 @@ from propto.check.results import Kind, Label, Verdict
 from propto.check.runs import Run
 from propto.check.wording import plain
 from propto.notes.syntax import Node
-from propto.reading.chains import Chain
-from propto.reading.scopes import Scope
 from propto.reading.terms import is_density, key_of, names_in
 
 _BINDERS = ("sum", "prod")
@@ -65,23 +63,3 @@ def judge_escaped_index(
         term=Label(line.side.span_of(index), f"nothing binds {name}"),
     )
     return True
-
-
-def judge_index_counts(scope: Scope, chain: Chain, findings: Findings) -> None:
-    """A sum over i and j of x_i, where the notes define only x_ij."""
-    known = {*scope.definitions, *scope.symbols.declared}
-    for number, side in enumerate(chain.sides):
-        for node in (x for x in side.tree.walk() if x.kind in _BINDERS):
-            idle = node[0].value not in names_in(node[3])
-            for symbol in (x for x in node[3].walk() if idle and x.kind == "symbol" and x.children):
-                counts = {count for name, count in known if name == symbol.value}
-                if counts and min(counts) > len(symbol.children):
-                    message = f"{plain(symbol.value)} is defined with {min(counts)} indices"
-                    findings.record(
-                        chain.sides[max(number, 1)],
-                        chain,
-                        Verdict.ILL_FORMED,
-                        Kind.INDEX,
-                        f"{message}, and nothing here has the index {plain(node[0].value)}",
-                        term=Label(side.span_of(symbol), "an index is missing"),
-                    )

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import combinations
 
-from propto.check.agreement import Pair
 from propto.check.lines import Line
+from propto.check.pairs import Pair
 from propto.check.repair import Mend, Mender
 from propto.expr.build import exp
 from propto.expr.nodes import Expr, Indexed, Symbol

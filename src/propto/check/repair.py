@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from propto.check.agreement import Comparer, Pair
+from propto.check.agreement import Comparer
 from propto.check.candidates import Candidate, Reach, Splice
 from propto.check.edits import candidates
 from propto.check.lines import Line
+from propto.check.pairs import Pair
 from propto.check.results import Edit, Label, Repair
 from propto.check.sites import Draft
 from propto.check.splicing import described, spliced

@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from propto.check.blame import Blame
+from propto.check.claims import JUDGES
 from propto.check.conventions import with_best_conventions
 from propto.check.doubts import Doubt
 from propto.check.findings import Findings
 from propto.check.givens import JOINING, is_rounding, mark_givens
-from propto.check.indices import judge_index_counts
 from propto.check.lines import Line, lines_of
-from propto.check.normalising import judge_normalisation
 from propto.check.results import Kind, Step, Verdict
 from propto.check.runs import Run
 from propto.check.shared import Shared
-from propto.check.solutions import judge_solutions
 from propto.expr.nodes import ShapeError
 from propto.notes.document import Document
 from propto.notes.syntax import Node, NotationError
@@ -50,15 +48,15 @@ def _check_scope(scope: Scope, chains: list[Chain], findings: Findings) -> None:
         mark_givens(scope, chain, findings)
     runs = [run for chain in chains for run in _runs(scope, chain, findings)]
     runs = with_best_conventions(scope, runs)
+    judged: list[Run] = []
     models_back = 0
     for run in runs:
         fresh = run.under(run.scope) if run.forms.leans_on_a_slip else run
         chosen, models_back = _under_best_model(fresh, models_back)
         Blame(chosen, findings).judge()
-        judge_normalisation(chosen, findings)
-    judge_solutions(runs, findings)
-    for chain in chains:
-        judge_index_counts(scope, chain, findings)
+        for judge in JUDGES:
+            judge(chosen, judged, findings)
+        judged.append(chosen)
 
 
 def _under_best_model(run: Run, models_back: int) -> tuple[Run, int]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
 
-from propto.check.agreement import Agreement, Comparer, Relation
+from propto.check.agreement import Agreement, Comparer
 from propto.check.doubts import is_anchored
 from propto.check.lines import Forms, Line, in_logs, lines_of
+from propto.check.pairs import Relation
 from propto.check.repair import Mender
 from propto.check.shared import Shared
 from propto.expr import nodes as e

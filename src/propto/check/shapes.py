@@ -5,11 +5,11 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from propto.check.agreement import Pair
 from propto.check.candidates import Reach
 from propto.check.doubts import Doubt
 from propto.check.findings import Findings
 from propto.check.lines import Line
+from propto.check.pairs import Pair
 from propto.check.rederive import rederived
 from propto.check.repair import Mend
 from propto.check.wording import plain

@@ -9,39 +9,18 @@ from functools import cached_property
 from itertools import groupby
 from typing import TypeAlias
 
-from propto.families.table import FAMILIES, JOINT_FAMILIES, families_spelt
 from propto.notes import rows
 from propto.notes.document import Document, Formula, Heading, Hint, Part, Prose, Span
 from propto.notes.layout import Lexeme, latex_of, lexemes
 from propto.notes.parser import parse
 from propto.notes.syntax import NONE, Node, NotationError
 from propto.notes.tokens import tokenize
-from propto.notes.vocabulary import ABBREVIATIONS, OPERATORS
+from propto.notes.vocabulary import OPERATORS
 from propto.reading.sentences import worded_laws
+from propto.reading.words import glue_law_names, known_words, without_iid
 
 MOST_LEXEMES = 6000
 _CONTEXT = 240
-_INDEPENDENT = re.compile(r"(i\.? ?i\.? ?d|ind(ep(endent)?)?)\b\.? *")
-_NOT_OF_A_NAME = re.compile(r"\\math\w+|[\\{}^]")
-_SPELLINGS = frozenset(
-    spelling.lower().replace("-", "") + "("
-    for spellings in [x.spellings for x in FAMILIES] + [x.spellings for x in JOINT_FAMILIES]
-    for spelling in spellings
-    if len(spelling) > 2
-) | {
-    "inv-gamma(",
-    "inverse-gamma(",
-    "inv-wishart(",
-    "tr(",
-    "pr(",
-    "vec(",
-    "erf(",
-    "corr(",
-    "se(",
-    "sd(",
-}
-
-
 _Part: TypeAlias = tuple[Formula, list[Lexeme]] | Prose | Heading | Hint
 
 
@@ -113,7 +92,7 @@ class Notes:
 
 
 def read_side(items: Sequence[Lexeme], relation: str, mark: Span, words: Collection[str]) -> Side:
-    items = tuple(_glue_law_names(_without_iid(items) if relation == "\\sim" else items))
+    items = tuple(glue_law_names(without_iid(items) if relation == "\\sim" else items))
     span = Span(min(x.start for x in items), max(x.end for x in items)) if items else mark
     side = Side(items, relation, span, mark)
     try:
@@ -123,57 +102,6 @@ def read_side(items: Sequence[Lexeme], relation: str, mark: Span, words: Collect
     except NotationError as error:
         side.problem = str(error)
     return side
-
-
-def _without_iid(items: Sequence[Lexeme]) -> Sequence[Lexeme]:
-    """`\\text{i.i.d. normal}` names the normal law."""
-    if not items or not items[0].style or not (found := _INDEPENDENT.match(items[0].text)):
-        return items
-    name = items[0].text[found.end() :]
-    return [items[0]._replace(text=name), *items[1:]] if name else items[1:]
-
-
-def _glue_law_names(items: Sequence[Lexeme]) -> Iterator[Lexeme]:
-    """`\\text{Inv-}\\chi^2`, `\\ln \\mathcal{N}` and `N^+` are each one name."""
-    end = 0
-    for position, first in enumerate(items):
-        if position < end:
-            continue
-        if (
-            first.style in ("word", "prose")
-            or first.text in ("\\log", "\\chi", "N", "C", "I")
-            or (first.text == "W" and position == 0 and "," in (x.text for x in items))
-            or first.text.startswith("\\mathcal")
-        ):
-            name, length = _longest_law_name(items[position : position + 10])
-            end = position + length
-            if length:
-                first = first._replace(text=name, end=items[end - 1].end, style="word")
-            elif first.style == "prose" and families_spelt(first.text):
-                first = first._replace(style="word")
-        yield first
-
-
-def _longest_law_name(items: Sequence[Lexeme]) -> tuple[str, int]:
-    """The name that two or more of the first lexemes spell, and how many those are."""
-    found, name, depth = ("", 0), "", 0
-    plain_log, script = items[0].text == "\\log", items[0].text.startswith("\\mathcal")
-    for count, item in enumerate(items[:9], 1):
-        name += _NOT_OF_A_NAME.sub("", item.text)
-        if "_" in name:
-            break
-        depth += (item.text == "{") - (item.text == "}")
-        plain_log = plain_log and not (item.style or "mathcal" in item.text)
-        applied = count < len(items) and items[count].text == "("
-        if (
-            count > 1
-            and (applied or ("chi" in name and name[-1] == "2"))
-            and not (depth or plain_log or item.text == "^")
-            and families_spelt(name)
-            and (len(name) > 2 or name[-1] == "+" or script)
-        ):
-            found = name, count
-    return found
 
 
 def _displays(document: Document) -> Iterator[_Part]:
@@ -222,21 +150,9 @@ def _runs_on(before: list[Lexeme], items: list[Lexeme]) -> bool:
     return opening in OPERATORS and (opening != "-" or len(rows.Statement(items).sides) == 1)
 
 
-def _known_words(formulas: list[list[Lexeme]]) -> frozenset[str]:
-    """Names set upright somewhere, and runs of capitals that are defined."""
-    found = set(ABBREVIATIONS | _SPELLINGS)
-    for items in formulas:
-        found.update(x.text for x in items if x.style == "word" and len(x.text) > 2)
-        opening = re.match(r"[A-Z]{3,}(?=[=_(])", "".join(x.text for x in items[:8]))
-        if opening and len({*opening[0]} & {*"XYAB"}) < 2 and not any(x.style for x in items[:3]):
-            found.add(opening[0])
-    text = "\n".join("".join(x.text for x in items) for items in formulas)
-    return frozenset(found | set(re.findall(r"\\sim(IG|NG|IW|NIG|NIW|MN|TN|NB|Ga|Be|Po)\(", text)))
-
-
 def read_chains(document: Document) -> Notes:
     parts = list(_displays(document))
-    notes = Notes(document, words=_known_words([p[1] for p in parts if isinstance(p, tuple)]))
+    notes = Notes(document, words=known_words([p[1] for p in parts if isinstance(p, tuple)]))
     text: list[str] = []
     length, silence = 0, False
     ends: list[int] = []

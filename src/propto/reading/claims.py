@@ -40,7 +40,9 @@ def is_claim(ledger: Ledger, new: Declaration) -> bool:
     if _is_listed(ledger, new):
         return False
     position = new.chain.position
-    mentioned = ledger.expanded(names_in(*new.given, new.body), position) - set(new.names)
+    completes = _completes_a_model(ledger, new)
+    since = ledger.starts[-1] if completes else 0  # a new prior's letters owe nothing to old data
+    mentioned = ledger.expanded(names_in(*new.given, new.body), position, since) - set(new.names)
     mentioned |= {stem(name) for name in mentioned if name.startswith("\\bar")}
     if _is_conclusion(ledger, new) or _is_given_data(ledger, new, mentioned):
         return True
@@ -61,9 +63,7 @@ def is_claim(ledger: Ledger, new: Declaration) -> bool:
     siblings = {name for old in olds if old for name in old.names}
     if siblings & names_in(*new.given) and not _strangers(ledger, mentioned):
         return True
-    if _completes_a_model(ledger, new):
-        return False
-    return _follows_from(ledger, [old for old in olds if old], new, mentioned)
+    return not completes and _follows_from(ledger, [old for old in olds if old], new, mentioned)
 
 
 def _descendants(ledger: Ledger, names: list[str]) -> set[str]:

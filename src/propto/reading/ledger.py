@@ -144,7 +144,7 @@ class Ledger:
                 return Declaration((Subject(equation.head),), shifted, noise.chain, noise.side)
         return noise
 
-    def expanded(self, names: Iterable[str], position: int) -> set[str]:
+    def expanded(self, names: Iterable[str], position: int, since: int = 0) -> set[str]:
         """The names, with those in their definitions so far and just ahead."""
         found, queue = set(names), list(names)
         ahead = self.chains[position + 1 : position + 1 + NEARBY]
@@ -152,7 +152,7 @@ class Ledger:
         fresh = self.fresh_start()
         while queue:
             name = queue.pop()
-            near = self.defined(name, position - LAWS_REACH, horizon + 1)
+            near = self.defined(name, max(position - LAWS_REACH, since), horizon + 1)
             near = [x for x in near if not x.setting and name not in self.current]
             near = [x for x in near if x.chain.section >= fresh or name.startswith("\\hat")]
             for new in {key[0] for x in near[-2:] for key in x.uses} - found:

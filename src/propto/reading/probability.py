@@ -181,7 +181,10 @@ def _labelled(lowering: Lowering, label: str, env: Env) -> Variable | None:
             declaration.chain.label == label
             and declaration.chain.section == scope.chains[0].section
         ):
-            return next(variables_of(lowering, declaration, env))
+            variable = next(variables_of(lowering, declaration, env))
+            own = (x for x in variable.bounds if x.element is not variable.element)
+            lowering.bounds.update(dict.fromkeys(own))
+            return variable
     return None
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import takewhile
 
-from propto.check.agreement import Agreement, Pair, Relation
+from propto.check.agreement import Agreement
 from propto.check.candidates import Reach
 from propto.check.findings import Findings
 from propto.check.lines import Line
+from propto.check.pairs import Pair, Relation
 from propto.check.results import Kind, Verdict
 from propto.check.runs import Run
 from propto.expr.nodes import Expr, ShapeError, Symbol
@@ -15,20 +17,21 @@ from propto.notes.syntax import NotationError
 from propto.reading.context import Env, Mode
 from propto.reading.terms import keys_in, subject_of
 
-_MOST_STEPS = 8
+_MOST_STEPS = 9
 
 
-def judge_solutions(runs: list[Run], findings: Findings) -> None:
-    """`runs` are those of one scope, in order."""
-    equations: list[Run] = []
-    for run in runs:
-        if equations and run.chain.formula != equations[-1].chain.formula:
-            equations = []
-        if _is_equation(run, findings):
-            equations = [*equations[-_MOST_STEPS:], run]
-        elif equations and subject_of(run.head) and not run.about_law and run.lines[1].trees:
-            _judge(equations, run, findings)
-            equations = []
+def judge(run: Run, earlier: list[Run], findings: Findings) -> None:
+    if not _is_solution(run, findings):
+        return
+    display = takewhile(lambda x: x.chain.formula == run.chain.formula, reversed(earlier))
+    above = takewhile(lambda x: not _is_solution(x, findings), display)
+    equations = [x for x in above if _is_equation(x, findings)][:_MOST_STEPS]
+    _judge(equations[::-1], run, findings)
+
+
+def _is_solution(run: Run, findings: Findings) -> bool:
+    named = subject_of(run.head) and not run.about_law and run.lines[1].trees
+    return bool(named) and not _is_equation(run, findings)
 
 
 def _is_equation(run: Run, findings: Findings) -> bool:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from propto.check.agreement import Pair, Relation
 from propto.check.candidates import Reach
 from propto.check.findings import Findings
 from propto.check.lines import Line
+from propto.check.pairs import Pair, Relation
 from propto.check.results import Verdict
 from propto.check.runs import Run
 from propto.expr import nodes as e
@@ -24,7 +24,7 @@ _OPEN = ("apply", "law", "moment", "integral", "cases", "indicator", "sum", "pro
 _NAMED = re.compile(r"densit|p\.?[dm]\.?f|mass function|distribution|prior|posterior", re.I)
 
 
-def judge_normalisation(run: Run, findings: Findings) -> None:
+def judge(run: Run, earlier: list[Run], findings: Findings) -> None:
     """Blame the formula only if a small edit mends it: its support may be given in words."""
     line = run.lines[1]
     if findings.verdict(line.side) not in (Verdict.GIVEN, Verdict.UNCHECKED):
