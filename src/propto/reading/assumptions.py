@@ -14,9 +14,10 @@ from propto.expr.nodes import Domain, Expr, ShapeError, Symbol
 from propto.notes.syntax import Node, NotationError
 from propto.notes.vocabulary import GREEK
 from propto.reading.context import Env, Origin
+from propto.reading.declarations import Declaration
 from propto.reading.noise import EPSILONS
 from propto.reading.scopes import Scope
-from propto.reading.terms import key_of, names_in, stem
+from propto.reading.terms import is_observable, key_of, names_in, stem
 
 if TYPE_CHECKING:
     from propto.reading.lowering import Lowering
@@ -93,11 +94,16 @@ def _shared(node: Node, count: int) -> list[bool]:
     return [False] + [True] * (count - 1)
 
 
+def _data_first(scope: Scope) -> list[Declaration]:
+    """An estimate is made from the data in hand, and never from those still to come."""
+    return sorted(scope.declarations.values(), key=lambda x: not is_observable(x.names[0]))
+
+
 def _least_squares(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str] | None:
     name = stem(node.value)
     if node.value != f"\\hat{{{name}}}" or node.children:
         return None
-    for declaration in lowering.scope.declarations.values():
+    for declaration in _data_first(lowering.scope):
         law = declaration.body
         if (
             declaration.is_law
@@ -118,7 +124,7 @@ def _fitted(lowering: Lowering, node: Node, env: Env) -> tuple[Expr, str] | None
     """ŷ is the mean at the estimates, and ε̂ is what it leaves of y."""
     name = stem(node.value)
     residual = name in EPSILONS or name in lowering.scope.reading.ledger.errors.values()
-    for declaration in lowering.scope.declarations.values():
+    for declaration in _data_first(lowering.scope):
         law = declaration.body
         if (
             node.value != f"\\hat{{{name}}}"

@@ -230,6 +230,8 @@ class Inheritance:
         below = {name for x in users for name in x.names}
         for _ in self.declarations:
             below |= {name for name, x in self.declarations.items() if names_in(x.body) & below}
+        later = {key: x for key, x in self._inherited[1].items() if key[0] not in below}
+        reached |= self._reached(new.uses, later) if users else set()
         return None if below & {key[0] for key in reached} else new
 
     @cached_property

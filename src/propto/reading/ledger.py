@@ -162,4 +162,6 @@ class Ledger:
 
     def parents(self, declaration: Declaration) -> set[str]:
         used = names_in(declaration.body) - set(declaration.names)
-        return self.expanded(used, declaration.chain.position) - set(declaration.names)
+        position = declaration.chain.position
+        since = self.starts[max(self.epoch(position) - 1, 0)]
+        return self.expanded(used, position, since) - set(declaration.names)
