@@ -634,6 +634,11 @@ class Let(Binder):
 
     value: Expr
 
+    def _find_shape(self) -> Shape:
+        if not self.variable.shape.matches(self.value.shape):
+            raise ShapeError(f"{self.variable} is {self.variable.shape}, not {self.value.shape}")
+        return self.body.shape
+
 
 @dataclass(frozen=True, eq=False)
 class Derivative(Expr):

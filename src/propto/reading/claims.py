@@ -33,11 +33,12 @@ if TYPE_CHECKING:
     from propto.reading.ledger import Ledger
 
 DATA = ("y", "Y", "x", "X", "D", "\\mathcal{D}", "\\mathrm{data}", "\\mathrm{Data}")
+_MOST_LAWS = 40
 _POSTERIOR = re.compile(r"(posterior|full conditional)[^.\n]{0,80}\s*$", re.I)
 
 
 def is_claim(ledger: Ledger, new: Declaration) -> bool:
-    if _is_listed(ledger, new):
+    if _is_listed(ledger, new) or _is_new_noise(ledger, new):
         return False
     position = new.chain.position
     completes = _completes_a_model(ledger, new)
@@ -61,7 +62,7 @@ def is_claim(ledger: Ledger, new: Declaration) -> bool:
     if not all(olds):
         return not new.is_law
     siblings = {name for old in olds if old for name in old.names}
-    if siblings & names_in(*new.given) and not _strangers(ledger, mentioned):
+    if siblings & names_in(*new.given) and not _strangers(ledger, mentioned, new.chain.position):
         return True
     return not completes and _follows_from(ledger, [old for old in olds if old], new, mentioned)
 
@@ -91,6 +92,11 @@ def _completes_a_model(ledger: Ledger, new: Declaration) -> bool:
     needed = names_in(*(x.body for x in recent)) - {y for x in ledger.opening for y in x.names}
     plain = new.chain.relations == ["\\sim"] and not _POSTERIOR.search(new.chain.before)
     return plain and not new.chain.role and needed.issuperset(new.names)
+
+
+def _is_new_noise(ledger: Ledger, new: Declaration) -> bool:
+    """Whether it is the law of the errors of a regression, whose letter an earlier one used too."""
+    return new.names[0] in ledger.errors.values() and ledger.regression(new) is not None
 
 
 def _is_listed(ledger: Ledger, new: Declaration) -> bool:
@@ -151,15 +157,21 @@ def _is_function_of_others(ledger: Ledger, name: str, new: Declaration) -> bool:
     return False
 
 
-def _strangers(ledger: Ledger, names: set[str]) -> set[str]:
-    """Those that no law or definition so far has introduced."""
-    known = set(ledger.current).union(*map(ledger.parents, ledger.declarations[-40:]))
-    return {
-        x
-        for x in names - known - {"\\pi"}
-        if all(y.setting for y in ledger.definitions.get(x, ()))
-        and not x.startswith(("\\hat", "\\bar"))
-    }
+def _strangers(ledger: Ledger, names: set[str], position: int) -> set[str]:
+    """Those that no law or definition of this chapter has introduced."""
+    fresh = ledger.fresh_start()
+    laws = [x for x in ledger.declarations[-_MOST_LAWS:] if x.chain.section >= fresh]
+    known = {"\\pi"}
+    for law in laws:
+        needed = ledger.parents(law) - known
+        laws += [ledger.current[x] for x in needed if x in ledger.current]
+        known |= {*law.names, *needed}
+
+    def is_defined(name: str) -> bool:
+        found = ledger.defined(name, position - LAWS_REACH, position + LAWS_REACH)
+        return any(x.chain.section >= fresh and not x.setting for x in found)
+
+    return {x for x in names - known if not (is_defined(x) or x.startswith(("\\hat", "\\bar")))}
 
 
 def _restates_a_transform(ledger: Ledger, new: Declaration) -> bool:
@@ -178,7 +190,7 @@ def _follows_from(
 ) -> bool:
     """Whether it restates the law of symbols that have one, or is their marginal."""
     parents = set().union(*map(ledger.parents, olds))
-    strangers = _strangers(ledger, mentioned)
+    strangers = _strangers(ledger, mentioned, new.chain.position)
     averaged = bool(parents & set(ledger.current) - mentioned - set(new.names))
     if new.chain.sides[new.side].relation == "\\sim":
         stated = bool(_POSTERIOR.search(new.chain.before)) and "prior" not in new.chain.before[-40:]

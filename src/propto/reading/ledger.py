@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from propto.notes.syntax import Node
 from propto.reading.chains import Chain, Side
 from propto.reading.claims import DATA, is_claim, is_written_out, opens_model
 from propto.reading.declarations import (
@@ -125,24 +126,36 @@ class Ledger:
         used = set().union(*(names_in(x.body) for x in self.current.values()))
         return name not in used and bool(earlier)
 
+    def regression(self, noise: Declaration) -> tuple[Definition, Node] | None:
+        """The equation nearby that has an error term with this law, and that term."""
+        if not is_centred(noise.body):
+            return None
+        start, end = noise.chain.position - NEARBY, noise.chain.position + NEARBY + 1
+        equations = [x for name in self.definitions for x in self.defined(name, start, end)]
+        for equation in sorted(equations, key=lambda x: abs(_position(x) - _position(noise))):
+            term = error_term(equation, noise, self.chains[max(start, 0) : end])
+            if term and solved_for(equation, key_of(term)):
+                return equation, term
+        return None
+
     def _with_response(self, noise: Declaration) -> Declaration:
         """From y = m + ε and a law for ε centred on zero, the law of y, and ε as y − m."""
-        law, error = noise.body, noise.subjects[0].symbol.value
-        if not is_centred(law):
+        if not (found := self.regression(noise)):
             return noise
-        start, end = noise.chain.position - NEARBY, noise.chain.position + NEARBY + 1
-        for equation in (x for name in self.definitions for x in self.defined(name, start, end)):
-            term = error_term(equation, noise, self.chains[max(start, 0) : end])
-            if term and (residual := solved_for(equation, key_of(term))):
-                name, body = equation.head.value, equation.bodies[-1]
-                self.definitions[name] = [x for x in self.definitions[name] if x.bodies[-1] != body]
-                insort(self.definitions.setdefault(error, []), residual, key=_position)
-                self.errors[equation.sides[-1]] = error
-                rest = [x for x in body.children if x is not term]
-                mean = rest[0] if len(rest) == 1 else body.holding(*rest)
-                shifted = law.holding(equation.head, law[1], mean, *law.children[3:])
-                return Declaration((Subject(equation.head),), shifted, noise.chain, noise.side)
-        return noise
+        (equation, term), law = found, noise.body
+        name, body = equation.head.value, equation.bodies[-1]
+        # The same equation further on belongs to a law that is stated there.
+        end = _position(noise) + NEARBY
+        self.definitions[name] = [
+            x for x in self.definitions[name] if x.bodies[-1] != body or _position(x) > end
+        ]
+        if residual := solved_for(equation, key_of(term)):
+            insort(self.definitions.setdefault(term.value, []), residual, key=_position)
+        self.errors[equation.sides[-1]] = term.value
+        rest = [x for x in body.children if x is not term]
+        mean = rest[0] if len(rest) == 1 else body.holding(*rest)
+        shifted = law.holding(equation.head, law[1], mean, *law.children[3:])
+        return Declaration((Subject(equation.head),), shifted, noise.chain, noise.side)
 
     def expanded(self, names: Iterable[str], position: int, since: int = 0) -> set[str]:
         """The names, with those in their definitions so far and just ahead."""
