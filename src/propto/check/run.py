@@ -18,6 +18,7 @@ from propto.expr.nodes import ShapeError
 from propto.notes.document import Document
 from propto.notes.syntax import Node, NotationError
 from propto.reading.chains import Chain
+from propto.reading.chapters import readings_of
 from propto.reading.declarations import density_of
 from propto.reading.document import Reading
 from propto.reading.scopes import Scope, scopes_of
@@ -26,8 +27,12 @@ from propto.verify.limits import Undecided
 
 
 def check_document(document: Document, seed: int = 0) -> tuple[Step, ...]:
-    reading = Reading(document, starts_chains=True)
-    findings = Findings(reading, Shared(seed))
+    steps = [step for x in readings_of(document) for step in _check_reading(x, Shared(seed))]
+    return tuple(sorted(steps, key=lambda step: step.span))
+
+
+def _check_reading(reading: Reading, shared: Shared) -> list[Step]:
+    findings = Findings(reading, shared)
     for scope in scopes_of(reading):
         chains = [chain for chain in scope.chains if len(chain.sides) > 1]
         try:
@@ -35,12 +40,12 @@ def check_document(document: Document, seed: int = 0) -> tuple[Step, ...]:
         except (NotationError, ShapeError, Undecided) as error:
             for chain, side in ((x, y) for x in chains for y in x.sides[1:] if not findings.has(y)):
                 findings.unchecked(side, chain, Doubt(f"in the formulas around it, {error}"))
-        findings.shared.bench.clear()
+        shared.bench.clear()
     steps = list(findings.steps.values())
     for span, problem in reading.notes.unreadable:
-        line, _, cell = document.locate(span.start)
+        line, _, cell = reading.notes.document.locate(span.start)
         steps.append(Step(span, line, line, Verdict.UNCHECKED, Kind.NOTATION, problem, cell))
-    return tuple(sorted(steps, key=lambda step: step.span))
+    return steps
 
 
 def _check_scope(scope: Scope, chains: list[Chain], findings: Findings) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -90,6 +90,12 @@ class Document:
     """For a notebook, the offset at which each Markdown cell starts, and its number."""
     included: tuple[Path, ...] = ()
     """The other files that were read for their macros."""
+
+    def with_parts(self, parts: tuple[Part, ...]) -> Document:
+        """Some of the document, with all its text."""
+        excerpt = replace(self, parts=parts)
+        vars(excerpt)["_line_starts"] = self._line_starts
+        return excerpt
 
     @cached_property
     def _line_starts(self) -> list[int]:

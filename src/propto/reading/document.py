@@ -31,6 +31,8 @@ class Reading:
         """
         self.starts_chains = starts_chains
         self.known = known
+        self.preface = ""
+        """The prose of the chapters before, whose conventions still hold."""
         self.notes: Notes = read_chains(document)
         self.chains = self.notes.chains
         self.lexicon = Lexicon().learn(self.chains, known)

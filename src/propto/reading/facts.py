@@ -24,6 +24,11 @@ class Fact(NamedTuple):
     cols: Node = NONE
     domain: Domain | None = None
 
+    @property
+    def lasts(self) -> bool:
+        """Notes say once how large a design matrix is, and go on using it from model to model."""
+        return self.kinds == "M" and self.rows != self.cols
+
 
 _MATH = r"\$[^$]+\$"
 _LIST = rf"(?P<names>{_MATH}(?:(?:,? and |, ){_MATH}){{0,5}})"

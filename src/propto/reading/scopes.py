@@ -95,6 +95,7 @@ class Scope:
             if x.chain.remark
         )
         prose = self.reading.notes.prose[max(start - PROSE_REACH, 0) : end]
+        prose = self.reading.preface[start:] + prose
         return Conventions(
             " ".join(re.sub(r"\n\s*([-*] |\n)", " • ", prose).lower().split()) + ". " + remarks,
             self.chosen,
@@ -161,8 +162,7 @@ class Scope:
             if x.symbol.value in wanted
         ]
         fresh = self.reading.notes.sections[self.inherited.fresh_start]
-        # Notes say once how large a design matrix is, and go on using it from model to model.
-        near = [x for x in near if x.offset >= fresh or (x.kinds == "M" and x.rows != x.cols)]
+        near = [x for x in near if x.offset >= fresh or x.lasts]
         near.sort(key=lambda x: (x.offset < start, abs(x.offset - self.chains[0].offset)))
         inherited = names_in(*(x.body for x in self.declarations.values()))
         indexed = {key for x in self.formulas for key in keys_in(x)}
