@@ -152,3 +152,10 @@ def test_linear_part():
 )
 def test_derivatives_agree_with_finite_differences(node, by):
     assert equal(derivative(node, by), n.Derivative(node, by)).holds
+
+
+@pytest.mark.parametrize("exponent", [-ONE / 2, n.as_expr(-2), a])
+def test_a_power_of_a_sum_of_matrices_is_left_whole(exponent):
+    power = (S + S.T * S) ** exponent
+    assert isinstance(simplify(power), n.Pow)
+    assert equal(simplify(power), power).holds

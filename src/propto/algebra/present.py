@@ -151,6 +151,8 @@ def _atom(node: Expr) -> Expr:
         case n.Stack(_, _, size) if (position := unit_position(node)) is not None:
             k = fresh(index("k", size), position)
             return n.Stack(k, n.Indicator(simplify(position), "=", k), size)
+        case n.Pow() if not node.is_scalar:
+            return map_children(node, simplify)
         case n.Add() | n.Mul() | n.Pow() | n.Stack():
             shown = simplify(node) if not isinstance(node, n.Stack) else None
             return shown or _stack(node)

@@ -570,7 +570,7 @@ class Sum(Binder):
     upper: Expr
 
     def _find_shape(self) -> Shape:
-        _require_scalars("a limit", self.lower, self.upper)
+        _require_scalars("an index or limit", self.variable, self.lower, self.upper)
         return self.body.shape
 
 
@@ -590,6 +590,10 @@ class Maximum(Binder):
 
     lower: Expr
     upper: Expr
+
+    def _find_shape(self) -> Shape:
+        _require_scalars("a term or limit of a maximum", *self.children)
+        return SCALAR
 
 
 @dataclass(frozen=True, eq=False)

@@ -152,7 +152,7 @@ def precise() -> Arithmetic:
     def matrixwise(function: Callable[[Any], Any], matrices: Array) -> Array:
         flat = matrices.reshape(-1, *matrices.shape[-2:])
         results = np.array([function(mp.matrix(one.tolist())) for one in flat], dtype=object)
-        return results.reshape(*matrices.shape[:-2], *results.shape[1:])
+        return results.reshape(matrices.shape[:-2] + results.shape[1:])
 
     def signed_log_det(matrices: Array) -> tuple[Array, Array]:
         det = matrixwise(mp.det, matrices)
