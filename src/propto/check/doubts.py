@@ -150,6 +150,7 @@ def _unnamed_size(forms: Forms, pair: Pair, left: set[Symbol], right: set[Symbol
     sizes, taken = scope.symbols.sizes, {*scope.declarations, *scope.constants}
     doubtful = {*sizes.invented, *sizes.guessed}
     unnamed = [x for x in symbols if x.name in doubtful and x.domain is Domain.SIZE]
+    unnamed = [x for x in unnamed if x.name in sizes.invented or pair.has_dimension(x)]
     numbers = (x for x in symbols if x.is_scalar and not (x.plates or pair.has_dimension(x)))
     letters = [x for x in numbers if len(x.name) == 1 and x.name not in taken]
     letters = [x for x in letters if x not in unnamed and x.domain is not Domain.INDEX]

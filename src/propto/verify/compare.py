@@ -185,6 +185,8 @@ class Trial:
                 found = self._gaps(left, right, world)
                 if not (tally.failing or uses_calculus(left) or uses_calculus(right)):
                     found = self._confirmed(left, right, world, found, tally.differ)
+                if not tally.failing:
+                    found = _without_zeros(found, (left, right), world)
                 tally.add(world, found)
 
     def _gaps(self, left: Expr, right: Expr, world: World) -> Gaps:
@@ -249,6 +251,15 @@ class Trial:
 def _all_wide(found: Gaps) -> bool:
     """Whether the sides are so far apart at every point that rounding cannot be the cause."""
     return not any(gap < limits.BEYOND_ROUNDING for gap in found)
+
+
+def _without_zeros(found: Gaps, sides: tuple[Expr, Expr], world: World) -> Gaps:
+    """A divergent sum has a value where all its terms happen to vanish, and that shows nothing."""
+    left, right = (abs(evaluate(x, world)).reshape(world.points, -1).max(1) for x in sides)
+    sizes = np.fmax(left, right)
+    if not (sizes > 0).any():
+        return found
+    return [nan if size == gap == 0 else gap for size, gap in zip(sizes, found, strict=True)]
 
 
 def _ladders(left: Expr, right: Expr, numerical: bool) -> Iterator[int]:
