@@ -4,8 +4,9 @@ import gc
 import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
+from statistics import median_low
 
-ROUNDS = 7
+ROUNDS = 9
 
 # The left side, the right side, and a slip in it.
 SCHOOL = [
@@ -107,14 +108,20 @@ def judge_steps(judge, steps):
 
 
 def compare(steps):
-    """Each round is a new process, so that no cache can answer."""
+    """Each round is a new process, so that no cache can answer. Figures are medians."""
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
         rounds = [[*fresh.map(judge_steps, JUDGES.values(), repeat(steps))] for _ in range(ROUNDS)]
-    totals = []
     for name, results in zip(JUDGES, zip(*rounds, strict=True), strict=True):
-        (true, confirmed), (false, rejected) = map(min, zip(*results, strict=True))
-        totals.append(true + false)
+        (true, confirmed), (false, rejected) = map(median_low, zip(*results, strict=True))
+        ratios = sorted(
+            _total(peer) / _total(own) for (peer, *_), own in zip(rounds, results, strict=True)
+        )
         print(
             f"{name:28}{confirmed:3} confirmed in {1000 * true:5.1f} ms each,"
-            f"{rejected:3} rejected in {1000 * false:5.1f} ms: 1/{totals[0] / totals[-1]:.1f}"
+            f"{rejected:3} rejected in {1000 * false:5.1f} ms: "
+            f"1/{median_low(ratios):.1f} (1/{ratios[0]:.0f} to 1/{ratios[-1]:.0f})"
         )
+
+
+def _total(result):
+    return sum(seconds for seconds, _ in result)

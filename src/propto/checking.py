@@ -7,6 +7,7 @@ from os import PathLike, fspath
 
 from propto.check.results import FileReport
 from propto.check.run import check_document
+from propto.collecting import seldom_collecting
 from propto.notes.load import load_document, parse_document
 from propto.report import terminal
 
@@ -24,12 +25,14 @@ class Report(FileReport):
         return fragment(self)
 
 
+@seldom_collecting()
 def check_file(path: str | PathLike[str], *, seed: int = 0) -> Report:
     """Judges every step in a file of notes. Raises `UnreadableError` if it cannot be used."""
     document = load_document(path)
     return Report(fspath(path), check_document(document, seed), document=document)
 
 
+@seldom_collecting()
 def check_text(text: str, format: str = "markdown", *, seed: int = 0) -> Report:
     """The same for notes in a string, whose `format` is `markdown`, `latex` or `notebook`."""
     document = parse_document(text, format)

@@ -4,6 +4,7 @@ A line's margin is empty if it claims nothing. `follows` is a line that carries 
 that starts with `>` is the repair of the line above.
 """
 
+import gc
 import re
 from pathlib import Path
 
@@ -98,3 +99,13 @@ $$\theta \mid y \sim \text{Gamma}(a + y, b + 1)$$
 def test_the_seed_does_not_decide_whether_a_rarely_defined_step_is_checked():
     step = r"$$\log(b - a) + \log(d - c) = \log((b - a)(d - c))$$"
     assert {propto.check_text(step, seed=seed).steps[0].verdict for seed in range(20)} == {"holds"}
+
+
+def test_a_check_leaves_the_collector_as_it_found_it():
+    before = gc.get_threshold()
+    gc.set_threshold(555, 11, 12)
+    try:
+        propto.check_text("$$a + a = 2a$$")
+        assert gc.get_threshold()[:2] == (555, 11)
+    finally:
+        gc.set_threshold(*before)

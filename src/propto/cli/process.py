@@ -9,14 +9,13 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
-"""Trees hold no cycles, so collecting after Python's usual 700 only costs time."""
+from propto.collecting import collect_seldom
 
 
 def tune() -> None:
     # The matrices are tiny: BLAS threads would only spin, and fight with the worker processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_seldom()
     atexit.register(gc.freeze)  # nor is a last collection on the way out of any use
 
 

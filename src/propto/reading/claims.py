@@ -195,6 +195,11 @@ def _follows_from(
     if new.chain.sides[new.side].relation == "\\sim":
         stated = bool(_POSTERIOR.search(new.chain.before)) and "prior" not in new.chain.before[-40:]
         named_as_pair = len(olds) > 1 and olds[0] is not olds[1] and not strangers
+        upstream = sorted(parents)
+        for name in upstream:
+            above = ledger.parents(ledger.current[name]) if name in ledger.current else set()
+            upstream += sorted(above - {*upstream})
+        averaged = averaged and not mentioned.isdisjoint(upstream)
         return not new.chain.label and (
             stated
             or named_as_pair
