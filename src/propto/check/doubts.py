@@ -147,14 +147,16 @@ def doubt(
 def _unnamed_size(forms: Forms, pair: Pair, left: set[Symbol], right: set[Symbol]) -> Doubt | None:
     """A letter may be the dimension for which the notes seem to have none."""
     scope, symbols = forms.scope, sorted(left | right, key=repr)
-    sizes, taken = scope.symbols.sizes, {*scope.declarations, *scope.constants}
+    sizes = scope.symbols.sizes
     doubtful = {*sizes.invented, *sizes.guessed}
     unnamed = [x for x in symbols if x.name in doubtful and x.domain is Domain.SIZE]
     unnamed = [x for x in unnamed if x.name in sizes.invented or pair.has_dimension(x)]
     numbers = (x for x in symbols if x.is_scalar and not (x.plates or pair.has_dimension(x)))
-    letters = [x for x in numbers if len(x.name) == 1 and x.name not in taken]
+    letters = [x for x in numbers if len(x.name) == 1 and x.name not in scope.declarations]
     letters = [x for x in letters if x not in unnamed and x.domain is not Domain.INDEX]
     for size, letter in product(unnamed, letters):
+        if letter.name in scope.constants and size.name in sizes.guessed:
+            continue
         fits = replace(pair, settings=(*pair.settings, (letter, size))).compare().holds
         usual = letter.name in "npdkmNDKMq" and letter.domain is not Domain.SIZE
         if fits or (usual and letter in left ^ right and size.name in sizes.invented):
