@@ -49,7 +49,7 @@ class Identity:
         with np.errstate(all="ignore"):
             gaps, ours = _gaps(ours, theirs)
         if (faulty := np.isinf(gaps)).any():
-            row, point = np.argwhere(faulty)[0]
+            row, point = np.argwhere(faulty)[0].tolist()
             fault = self._support_fault(state, point, values[row, point], gaps[row, point] > 0)
         elif (point := self._confirmed(state, values, gaps)) is not None:
             fault = self._shape_fault(part(state, [point, point]), rng)

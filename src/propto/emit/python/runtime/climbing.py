@@ -46,7 +46,7 @@ def probe(
         stretch = np.clip(np.sqrt(drop / np.abs(up + down)), 0.1, 5)
         if np.all((stretch > 0.4) & (stretch < 2.5)):
             break
-    bends = np.zeros(axes.shape)
+    bends: Array = np.zeros(axes.shape)
     bends[..., range(size), range(size)] = -(up + down)
     for j, k in combinations(range(size), 2):
         both = target(x + axes[..., j] + axes[..., k]) - height

@@ -82,7 +82,7 @@ class Counts:
         self.sweeps += 1
         if self.sweeps in (10, 30, 90) and self.sweeps < self.warmup:  # forget a wild start
             used = self.first + np.nonzero(weights * width > 1e-10)[1]
-            self.cover(max(used.min() - 4, 0), used.max() + 5)
+            self.cover(max(int(used.min()) - 4, 0), int(used.max()) + 5)
         return np.asarray(drawn)
 
     def holds(self, counts: Array) -> bool:

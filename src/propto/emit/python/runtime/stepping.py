@@ -60,7 +60,7 @@ class Stepper:
     def advance(self, rng: np.random.Generator, size: int) -> None:
         """Enough proposals to renew about half the state, and slices for what the t misses."""
         if not self.fitted:
-            for axis in rng.permutation(size)[:30]:
+            for axis in rng.permutation(size)[:30].tolist():
                 self.slide(rng, axis, 10 if rng.random() < 0.1 else 1)
             return
         most = min((3 if self.batch[1:] else 5) + size // 2, 12)
