@@ -12,10 +12,6 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 30
-    strategy:
-      fail-fast: false
-      matrix:
-        python: ["3.11", "3.15"]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -23,7 +19,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
           cache: pip
       - run: .ci/run
 
@@ -36,7 +32,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: pip install uv
       - run: uv pip install --system --resolution lowest-direct --editable ".[plot]"
       - run: pytest -q

@@ -1,7 +1,5 @@
 """Checking notes from Python."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from os import PathLike, fspath
 
@@ -10,6 +8,7 @@ from propto.check.run import check_document
 from propto.collecting import seldom_collecting
 from propto.notes.load import load_document, parse_document
 from propto.report import terminal
+lazy from propto.report.html import fragment
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,8 +19,6 @@ class Report(FileReport):
         return terminal.render([self]).rstrip()
 
     def _repr_html_(self) -> str:
-        from propto.report.html import fragment
-
         return fragment(self)
 
 

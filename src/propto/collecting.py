@@ -1,7 +1,5 @@
 """Python's collector, which on its usual settings costs a tenth of the time of a check."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,10 +1,8 @@
 """Prints the table of claims after a pytest run.
 
 pytest loads this module in every project that has propto installed, so it imports nothing of
-propto's until a test has.
+propto's until a test has. A lazy import would not do: pytest looks at every name of a plugin.
 """
-
-from __future__ import annotations
 
 import sys
 from collections.abc import Generator

@@ -172,7 +172,7 @@ def test_a_normal_gamma_has_its_textbook_kernel():
 def test_a_pair_factors_into_a_normal_and_a_marginal(family):
     x, spread = symbol("x", family.variates[0]), symbol("v", family.variates[1])
     first, second = family.factors(
-        x, spread, *map(symbol, *zip(*family.parameters.items(), strict=True))
+        x, spread, *map(symbol, *zip(*family.parameters.items(), strict=True), strict=True)
     )
     assert first.family is table.NORMAL
     assert second.family.variate == family.variates[1]

@@ -1,7 +1,5 @@
 """Gradients and Jacobians, read off from a differential."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache

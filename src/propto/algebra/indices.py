@@ -1,7 +1,5 @@
 """Comparisons of indices, and the sums that they collapse."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from fractions import Fraction
 from math import inf

@@ -1,7 +1,5 @@
 """Log kernels: their sufficient statistics, and the product that each stands for."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from fractions import Fraction

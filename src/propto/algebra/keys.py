@@ -4,8 +4,6 @@ A key ignores the order of terms and of scalar factors, the names of bound indic
 of anything symmetric or 1 × 1, and the rotation of a trace. Keys are compared, never printed.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import permutations

@@ -1,7 +1,5 @@
 """The identities of matrices that the normal form applies, one function each."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction

@@ -4,8 +4,6 @@ Brackets are multiplied out, and names opened, only where they hold a chosen sym
 form in β expands (Y − Xβ)ᵀ(Y − Xβ), while that in φ keeps it as the sum of squares that it is.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from fractions import Fraction

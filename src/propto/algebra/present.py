@@ -1,7 +1,5 @@
 """A normal form as a statistician would write it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 from functools import lru_cache

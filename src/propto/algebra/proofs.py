@@ -1,7 +1,5 @@
 """Proving two expressions equal from their normal forms."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from propto.algebra.keys import key
@@ -29,7 +27,7 @@ def prove_equal(left: Expr, right: Expr, budget: int = _BUDGET) -> bool:
             return True
         both_positive = left.is_scalar and sign(left) and sign(right)
         return bool(both_positive) and _vanishes(algebra.form(log(left) - log(right)), algebra)
-    except (TooLarge, RecursionError):
+    except TooLarge, RecursionError:
         return False
 
 

@@ -1,9 +1,9 @@
 """Scalar fractions in lowest terms. SymPy does this, and is loaded only when it is asked for."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from typing import Any
+
+lazy import sympy
 
 from propto.algebra.keys import key
 from propto.algebra.normal import normal_form
@@ -32,8 +32,6 @@ def _is_plain(node: Expr) -> bool:
 
 
 def _factorised(node: Expr) -> Expr:
-    import sympy
-
     atoms: dict[str, tuple[Any, Expr]] = {}
 
     def forth(part: Expr) -> Any:

@@ -4,8 +4,6 @@ A rule returns the normal form of its node, or None to leave the node as an atom
 wherever its left side is defined, so a log or a root is split only over factors of known sign.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction

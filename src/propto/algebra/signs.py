@@ -1,7 +1,5 @@
 """What can be told of a sign from domains and structure alone."""
 
-from __future__ import annotations
-
 from enum import IntEnum
 from functools import lru_cache
 

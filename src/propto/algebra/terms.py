@@ -4,14 +4,12 @@ A term is a rational number × sums over plates × commuting powers × an ordere
 Any 1 × 1 run of matrices, and any trace, is one of the commuting factors: a *word*.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, reduce
 from math import gcd
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from propto.algebra.keys import is_symmetric, key
 from propto.expr import nodes as n
@@ -89,7 +87,7 @@ class Term:
         return term
 
 
-Form: TypeAlias = tuple[Term, ...]
+type Form = tuple[Term, ...]
 """A sum of unlike terms, in the order in which they first appeared."""
 
 

@@ -1,7 +1,5 @@
 """Whether two lines agree under some admissible reading, and how they differ if none does."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction

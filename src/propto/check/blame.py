@@ -4,8 +4,6 @@ Each line is compared with the one before, with the model, and with earlier form
 head. Comparing neighbours alone would blame the line that returns to the right value.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from propto.check import doubts

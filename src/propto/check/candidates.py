@@ -1,7 +1,5 @@
 """A small edit that might repair a line, as a new tree and as a change of its tokens."""
 
-from __future__ import annotations
-
 from enum import IntEnum
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the rest of the notes shows about whether a difference is meant."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Choosing, once for a scope, the convention of each family whose notes state none."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from propto.check.doubts import is_modelled, symbols_of

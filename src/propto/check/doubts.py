@@ -3,8 +3,6 @@
 A difference is a slip only if nothing that the notes leave open could explain it.
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from itertools import product

@@ -3,10 +3,7 @@
 Each function gives the edits of one kind at one node. They are tried in the order of this file.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
 
 from propto.check.candidates import Candidate, Reach, Splice
 from propto.check.sites import Draft
@@ -19,8 +16,8 @@ _ONE, _TWO = Node("number", "1"), Node("number", "2")
 _HALF = Node("div", "", (_ONE, _TWO))
 MARK, FACTOR, SYMBOL, TERM = Reach
 
-Edits: TypeAlias = Iterator[Candidate]
-_Maker: TypeAlias = Callable[[Draft, Node, Node], Edits]
+type Edits = Iterator[Candidate]
+type _Maker = Callable[[Draft, Node, Node], Edits]
 _MAKERS: dict[Reach, list[_Maker]] = {reach: [] for reach in Reach}
 
 

@@ -5,8 +5,6 @@ a small edit that makes two formulas agree at every point is no accident. The mo
 smaller the edit has to be.
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What a lax author might mean by a line that is not strictly true."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

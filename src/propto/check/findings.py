@@ -1,7 +1,5 @@
 """The verdicts so far, and the words in which each is given."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +19,7 @@ from propto.reading.document import Reading
 from propto.reading.terms import is_density, names_in
 from propto.verify.compare import uses_calculus
 from propto.verify.examples import Counterexample
+lazy from propto.algebra.proofs import prove_equal
 
 if TYPE_CHECKING:
     from propto.check.runs import Run
@@ -352,6 +351,4 @@ def _proved(pair: Pair) -> bool:
     small = pair.left.node_count + pair.right.node_count <= _LARGEST_PROOF
     if pair.trial.positive or pair.trial.tolerance or not small:
         return False
-    from propto.algebra.proofs import prove_equal
-
     return prove_equal(pair.prepared(pair.left), pair.prepared(pair.right), _PROOF_BUDGET)

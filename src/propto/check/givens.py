@@ -1,7 +1,5 @@
 """The relations that claim nothing, and those that are beyond checking."""
 
-from __future__ import annotations
-
 from propto.check.doubts import Doubt
 from propto.check.findings import Findings
 from propto.check.results import Kind

@@ -1,7 +1,5 @@
 """An index that a line leaves unbound."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from propto.check.agreement import Agreement

@@ -1,7 +1,5 @@
 """The lines of a chain as expressions, under each admissible way of taking them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field

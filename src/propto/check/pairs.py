@@ -1,7 +1,5 @@
 """Two lines as expressions, and how they are to be related."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -52,7 +50,7 @@ class Pair:
         """Whether it would hold with this for its left side."""
         try:
             left, right = self._sides(guess)
-        except (NotationError, ShapeError):
+        except NotationError, ShapeError:
             return False
         return left is right or (
             left.shape.matches(right.shape) and self.trial.accepts(left, right)

@@ -1,7 +1,5 @@
 """Repairs that no small edit gives: the full conditional, derived from the model."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from itertools import combinations
 
@@ -12,13 +10,12 @@ from propto.expr.build import exp
 from propto.expr.nodes import Expr, Indexed, Symbol
 from propto.expr.traverse import expand_names
 from propto.reading.variables import scope_model
+lazy from propto.derive.conditionals import full_conditional
+lazy from propto.expr.latex import latex
 
 
 def rederived(mender: Mender, line: Line, pair: Pair) -> Mend | None:
     """The right parameters for a named law, or the right kernel for a formula."""
-    from propto.derive.conditionals import full_conditional
-    from propto.expr.latex import latex
-
     forms = mender.comparer.forms
     model = scope_model(forms.lowering(pair.mode)).model
     variables = [x.base if isinstance(x, Indexed) else x for x in pair.relation.varying or ()]

@@ -1,7 +1,5 @@
 """Searching for an edit that makes a line agree, and checking it again from its tokens."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """What checking finds, as data. Each output format is a renderer of these."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple

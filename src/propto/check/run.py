@@ -1,7 +1,5 @@
 """Checking a document: each chain is cut into runs, and each run judged in its best scope."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from propto.check.blame import Blame

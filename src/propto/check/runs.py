@@ -1,7 +1,5 @@
 """A run of sides joined by =, ∝ or ~, and what each of its lines is compared with."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Verdicts on a line that has no value: its shapes do not conform, or it could not be read."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """What all the runs of one document have in common."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from propto.reading.chains import Side

@@ -1,7 +1,5 @@
 """The places in one side that an edit might touch, and the text to put round them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property

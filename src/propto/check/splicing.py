@@ -1,7 +1,5 @@
 """Carrying an edit over to the tokens and to the author's text, and putting it in words."""
 
-from __future__ import annotations
-
 from propto.check.candidates import Candidate, Reach, Splice
 from propto.check.results import Edit, Label, Repair
 from propto.notes.document import Span

@@ -1,7 +1,5 @@
 """Slips of the keyboard, which only the tokens show."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """The variables of a proportionality."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from propto.expr import nodes as e

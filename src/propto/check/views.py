@@ -1,7 +1,5 @@
 """Other things that two lines can be compared by than their values."""
 
-from __future__ import annotations
-
 from propto.expr import nodes as e
 from propto.expr.build import exp
 from propto.expr.nodes import Domain, Expr, Symbol

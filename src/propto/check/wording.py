@@ -1,7 +1,5 @@
 """Symbols and counterexamples in words, for messages."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 

@@ -1,6 +1,4 @@
-"""The commands put together. Each imports what it needs only when it runs."""
-
-from __future__ import annotations
+"""The commands put together. Their imports are lazy, so that each loads only what it runs."""
 
 import io
 import signal

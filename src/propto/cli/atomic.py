@@ -1,7 +1,5 @@
 """Writing a file so that an interruption or a full disk leaves the old one whole."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

@@ -1,7 +1,5 @@
 """`propto build`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +7,8 @@ import typer
 from typer import Argument, Option
 
 from propto.cli import console
+lazy from propto.emit.build import BuildError
+lazy from propto.emit.build import build as build_course
 
 
 def build(
@@ -18,9 +18,6 @@ def build(
     check: Annotated[bool, Option("--check", help="Write nothing; fail if out of date.")] = False,
 ) -> None:
     """Run the scripts in derivations/, verify each step, and write generated/."""
-    from propto.emit.build import BuildError
-    from propto.emit.build import build as build_course
-
     try:
         changed = build_course(directory, check)
     except BuildError as error:

@@ -1,7 +1,5 @@
 """`propto check`."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +9,10 @@ from typer import Argument, Option
 
 from propto.cli import console
 from propto.cli.settings import Format, SettingsError, find_settings
+lazy from propto.cli.folders import find_notes
+lazy from propto.cli.output import Output
+lazy from propto.cli.watch import watch_notes
+lazy from propto.cli.workers import Task, check_all
 
 
 def check(
@@ -35,11 +37,6 @@ def check(
     ] = False,
 ) -> None:
     """Find the slips in notes: LaTeX, Markdown, Quarto, R Markdown or Jupyter."""
-    from propto.cli.folders import find_notes
-    from propto.cli.output import Output
-    from propto.cli.watch import watch_notes
-    from propto.cli.workers import Task, check_all
-
     try:
         settings = find_settings(Path.cwd())
     except SettingsError as error:

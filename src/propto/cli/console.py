@@ -1,19 +1,17 @@
 """Results go to standard output, and everything else to standard error."""
 
-from __future__ import annotations
-
 import os
 import sys
 from typing import NoReturn
 
 import typer
 
+lazy from propto.report.wording import printable
+
 FINDINGS, UNUSABLE = 1, 2
 
 
 def warn(message: str) -> None:
-    from propto.report.wording import printable
-
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 

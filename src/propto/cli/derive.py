@@ -1,7 +1,5 @@
 """`propto derive`."""
 
-from __future__ import annotations
-
 import re
 import sys
 from enum import StrEnum
@@ -11,6 +9,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from propto.cli import console
+lazy from propto.derive.results import DerivationError
+lazy from propto.emit.derived import render
+lazy from propto.model.model import ModelError
+lazy from propto.notes.document import UnreadableError
+lazy from propto.notes.load import load_document
+lazy from propto.reading.models import read_model
 
 
 class Format(StrEnum):
@@ -27,13 +31,6 @@ def derive(
     format: Annotated[Format, Option(help="numpy writes a Gibbs sampler.")] = Format.TEXT,
 ) -> None:
     """Derive a model's full conditionals step by step, or write its Gibbs sampler."""
-    from propto.derive.results import DerivationError
-    from propto.emit.derived import render
-    from propto.model.model import ModelError
-    from propto.notes.document import UnreadableError
-    from propto.notes.load import load_document
-    from propto.reading.models import read_model
-
     # The comma of y_{i,j} separates nothing.
     names = [x.strip() for x in re.split(r",(?![^{]*\})", ",".join(observed)) if x.strip()]
     try:

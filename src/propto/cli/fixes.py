@@ -1,7 +1,5 @@
 """Applying the safe repairs to a file, changing no other byte."""
 
-from __future__ import annotations
-
 import difflib
 import os
 from collections.abc import Iterator, Sequence
@@ -103,7 +101,7 @@ def _diff(name: str, old: Document, new: Document) -> str:
 def _pieces(name: str, document: Document) -> Iterator[tuple[str, list[str]]]:
     """The lines of the file, or of each cell of a notebook."""
     starts = [start for start, _ in document.cells] or [0]
-    spans = map(Span, starts, [*starts[1:], len(document.text)])
+    spans = map(Span, starts, [*starts[1:], len(document.text)], strict=False)
     labels = [f"{name}:cell {number}" for _, number in document.cells] or [name]
     for label, span in zip(labels, spans, strict=True):
         *lines, last = document.text[span.start : span.end].split("\n")

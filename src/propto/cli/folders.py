@@ -1,20 +1,16 @@
 """Finding the notes in a folder."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from pathspec import GitIgnoreSpec
 
 from propto.cli.settings import Settings
 from propto.notes.document import UnreadableError
 from propto.notes.files import FORMATS, read_file
 from propto.notes.sources import project_root
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 _RENDERED = ("node_modules", "site-packages", "renv", "_site", "_book", "_build", "_freeze")
 _FORMULA = re.compile(r"\$|\\[\[(]|\\begin")
@@ -79,8 +75,6 @@ def _rules(folder: Path, lines: Sequence[str]) -> _Rules:
     """As in git, a line that is no valid pattern matches nothing."""
     if not lines:
         return ()
-    from pathspec import GitIgnoreSpec
-
     spec = GitIgnoreSpec([])
     for line in lines:
         try:

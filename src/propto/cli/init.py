@@ -1,7 +1,5 @@
 """`propto init`."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import Annotated

@@ -1,7 +1,5 @@
 """What became of one file."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from propto.check.results import FileReport

@@ -1,7 +1,5 @@
 """What `propto check` prints, and the status with which it exits."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ from propto.cli import console
 from propto.cli.outcome import Outcome
 from propto.cli.settings import Format
 from propto.report import github, json, sarif, terminal, wording
+lazy from propto.report import html
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,4 @@ class Output:
             case Format.GITHUB:
                 return github.render(reports, self.strict)
             case Format.HTML:
-                from propto.report import html
-
                 return html.render(reports)

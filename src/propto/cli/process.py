@@ -1,7 +1,5 @@
 """How the command's own process and its workers are set up."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import os

@@ -1,7 +1,5 @@
 """Settings, from the nearest `propto.toml` or `[tool.propto]`."""
 
-from __future__ import annotations
-
 import tomllib
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,7 +1,5 @@
 """Checking again what has been saved."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path

@@ -1,16 +1,21 @@
 """Checking many files, each by itself, on all cores."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+lazy from concurrent.futures import BrokenExecutor
+
+lazy from joblib import Parallel, cpu_count, delayed
+lazy from rich.console import Console
+lazy from rich.progress import track
 
 from propto.check.results import FileReport
 from propto.cli import console, process
 from propto.cli.outcome import Outcome
 from propto.notes.document import Heading, UnreadableError
+lazy from propto.checking import check_file
+lazy from propto.cli.fixes import fix_file
 
 _BYTES_WORTH_WORKERS = 10_000
 """Less than this is checked before a second process has started."""
@@ -30,9 +35,6 @@ def check_all(paths: Sequence[str], task: Task, jobs: int | None) -> list[Outcom
         # The largest go first, so that no core is left with a long file at the end.
         outcomes = _in_parallel(sorted(paths, key=sizes.__getitem__, reverse=True), task, jobs)
     if len(paths) > 1 and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import track
-
         outcomes = track(
             outcomes, "Checking", len(paths), console=Console(stderr=True), transient=True
         )
@@ -41,10 +43,6 @@ def check_all(paths: Sequence[str], task: Task, jobs: int | None) -> list[Outcom
 
 
 def _in_parallel(paths: list[str], task: Task, jobs: int | None) -> Iterator[Outcome]:
-    from concurrent.futures import BrokenExecutor
-
-    from joblib import Parallel, cpu_count, delayed
-
     workers = min(jobs or cpu_count(), len(paths))
     run = Parallel(workers, return_as="generator_unordered", batch_size=1)
     left = dict.fromkeys(paths)
@@ -66,9 +64,6 @@ def _check_in(folder: str, path: str, task: Task) -> Outcome:
 
 
 def _check_one(path: str, task: Task) -> Outcome:
-    from propto.checking import check_file
-    from propto.cli.fixes import fix_file
-
     if os.path.isdir(path):
         reason = (
             "no notes were found in this folder"

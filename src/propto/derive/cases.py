@@ -4,8 +4,6 @@ So Poisson(λ₁ if i ≤ k else λ₂) is a Poisson(λ₁) density for some i a
 and likewise Bernoulli(z p) as z is 1 or 0.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 
 from propto.algebra.kernels import involving, log_terms

@@ -1,7 +1,5 @@
 """Laws that have a parameter inside a statistic, and so are known by the shape of their kernel."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from propto.algebra.kernels import collect, involving, linear_part, log_terms, statistic_key

@@ -1,7 +1,5 @@
 """Full conditionals, found from the sufficient statistics of the joint."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The lines that derivations are made of: named densities, and the kernels of laws."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction

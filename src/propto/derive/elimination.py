@@ -1,7 +1,5 @@
 """Integrating one variable out of a kernel: its family's normaliser is the integral."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The Hessian of a log likelihood, Fisher information, and the priors that Jeffreys made of it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement

@@ -1,7 +1,5 @@
 """Marginal and predictive laws: a variable's parents are integrated out one at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 

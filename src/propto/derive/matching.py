@@ -1,7 +1,5 @@
 """Finding the family whose sufficient statistics a log kernel is made of."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

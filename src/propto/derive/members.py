@@ -1,7 +1,5 @@
 """The part of a joint density that one member of a plate sees."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product

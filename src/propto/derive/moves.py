@@ -1,7 +1,5 @@
 """Single moves on a formula, each of which returns its verified steps."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 

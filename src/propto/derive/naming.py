@@ -1,7 +1,5 @@
 """Names for the parameters of a derived law, and the form in which each is written."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count

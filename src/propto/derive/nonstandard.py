@@ -1,7 +1,5 @@
 """What can be said of a kernel that is no standard law."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

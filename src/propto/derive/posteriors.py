@@ -1,7 +1,5 @@
 """Exact posteriors: the unknowns are integrated out one by one, each leaving its own law."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 

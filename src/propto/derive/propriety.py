@@ -3,8 +3,6 @@
 Proper full conditionals can hide an improper posterior (Hobert and Casella, 1996).
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from fractions import Fraction
 

@@ -1,7 +1,5 @@
 """What the engine returns: chains of steps and conditionals."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 

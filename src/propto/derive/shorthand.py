@@ -3,8 +3,6 @@
 Σ_{i=1}^n 1(i ≤ k) y_i is Σ_{i=1}^k y_i, Σ_i 1(z_i = k) is the count n_k, and (β_1, …, β_p)ᵀ is β.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 

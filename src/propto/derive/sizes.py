@@ -1,11 +1,9 @@
 """Deriving with symbols for large literal sizes, since 10⁵ observations cannot be verified."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from propto.algebra.present import simplify
 from propto.expr import nodes as n
@@ -15,14 +13,13 @@ from propto.expr.traverse import map_children, walk
 from propto.families.family import Family
 from propto.model.model import Model
 
-Result = TypeVar("Result")
-Held = TypeVar("Held")
-
 _LARGEST_LITERAL = 12
 _SIZE_FIELDS = ("upper", "size", "rows", "cols")
 
 
-def with_symbolic_sizes(derive: Callable[..., Result], model: Model, *arguments: Any) -> Result:
+def with_symbolic_sizes[Result](
+    derive: Callable[..., Result], model: Model, *arguments: Any
+) -> Result:
     """`derive(model, *arguments)`, found and verified for any size and then set to the model's."""
     nodes = walk(*(part for x in model.variables for part in (x.element, *x.law.parameters)))
     literals = {
@@ -67,7 +64,7 @@ def _folded(node: Expr) -> Expr:
     return simplify(node) if plain else node
 
 
-def _throughout(value: Held, change: Callable[[Expr], Expr]) -> Held:
+def _throughout[Held](value: Held, change: Callable[[Expr], Expr]) -> Held:
     """A record or collection, with every expression in it changed."""
     held: Any = value
     if isinstance(held, Expr):

@@ -1,7 +1,5 @@
 """From the terms of a log kernel to the law that they make."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The limits that a model's supports put on one member of a variable."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple

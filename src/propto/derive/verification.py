@@ -1,7 +1,5 @@
 """Every derivation goes past the numerical judge before anyone sees it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 

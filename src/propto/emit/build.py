@@ -1,7 +1,5 @@
 """From the scripts in derivations/ to the files in generated/."""
 
-from __future__ import annotations
-
 import contextlib
 import runpy
 import sys

@@ -1,7 +1,5 @@
 """Everything that can be derived from a model, in the formats of `propto derive`."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,6 +22,7 @@ from propto.families.family import Law
 from propto.model.model import Model, ModelError, Variable
 from propto.model.statements import law_latex
 from propto.model.structure import reading_order
+lazy from propto.emit.python.gibbs import gibbs_module
 
 
 def render(model: Model, format: str) -> str:
@@ -39,8 +38,6 @@ def _whole_file(document: Document) -> str:
 
 
 def _sampler(model: Model) -> str:
-    from propto.emit.python.gibbs import gibbs_module  # the other formats need none of it
-
     return gibbs_module(model)
 
 

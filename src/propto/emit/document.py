@@ -1,9 +1,7 @@
 """A document before it has a format: headings, sentences and aligned rows of LaTeX."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from propto.expr.nodes import Expr
 from propto.families.family import Law
@@ -33,7 +31,7 @@ class Display(NamedTuple):
     rows: tuple[Row, ...]
 
 
-Block: TypeAlias = Heading | Paragraph | Display
+type Block = Heading | Paragraph | Display
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """One document as LaTeX, Markdown or text."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Breaking a formula over lines, at the places where a typesetter would."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import accumulate

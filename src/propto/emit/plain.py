@@ -1,7 +1,5 @@
 """Our own LaTeX as text for a terminal."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator

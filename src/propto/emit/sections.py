@@ -1,7 +1,5 @@
 """Models and derivations as the blocks of a document, each symbol introduced once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Short constructors, so that a formula in the source reads like the mathematics."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 from propto.expr.nodes import (

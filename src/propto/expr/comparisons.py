@@ -1,7 +1,5 @@
 """What a comparison says: its opposite, and the range to which it confines an index."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from propto.expr import nodes as n

@@ -1,9 +1,7 @@
 """What each of our nodes is in SymPy, and the few kinds of node that SymPy lacks."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import sympy
 from sympy.matrices.expressions.matexpr import MatrixElement
@@ -11,7 +9,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from propto.expr import nodes as n
 from propto.expr.nodes import ONE, ZERO, Expr
 
-Sympy: TypeAlias = Any
+type Sympy = Any
 
 FUNCTIONS = {
     **{name: getattr(sympy, name) for name in ("exp", "log", "sign", "floor", "sin", "cos", "tan")},

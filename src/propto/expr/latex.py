@@ -1,7 +1,5 @@
 """Expressions as plain, conventional LaTeX, in the order in which they were written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from enum import IntEnum

@@ -1,7 +1,5 @@
 """Python names for symbols that are named by their LaTeX."""
 
-from __future__ import annotations
-
 import keyword
 import re
 import unicodedata

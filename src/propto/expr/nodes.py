@@ -4,17 +4,15 @@ Constructors validate shapes and never simplify, so that a step such as ΦΦ⁻�
 and judged. A vector is a p × 1 matrix, anything 1 × 1 is a scalar, and indices count from 1.
 """
 
-from __future__ import annotations
-
 import zlib
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-Operand: TypeAlias = "Expr | int | Fraction"
+type Operand = Expr | int | Fraction
 
 
 class ShapeError(ValueError):
@@ -511,7 +509,7 @@ class Kronecker(Expr):
     right: Expr
 
     def _find_shape(self) -> Shape:
-        return Shape(*map(_size_product, self.left.shape, self.right.shape))
+        return Shape(*map(_size_product, self.left.shape, self.right.shape, strict=True))
 
 
 @dataclass(frozen=True, eq=False)

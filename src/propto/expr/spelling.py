@@ -1,7 +1,5 @@
 """How names and prose are written in LaTeX, so that a user's text is never more than text."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import lru_cache

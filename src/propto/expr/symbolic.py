@@ -4,8 +4,6 @@ SymPy accepts matrices that do not conform and cannot add a number to βᵀAβ, 
 on the way in, and on the way out anything 1 × 1 is wrapped in a trace, which is a scalar.
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from fractions import Fraction

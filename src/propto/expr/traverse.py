@@ -1,7 +1,5 @@
 """Walking and rebuilding expressions, with substitution that never captures a bound variable."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial

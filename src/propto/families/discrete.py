@@ -1,7 +1,5 @@
 """Families of counts and labels."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from propto.expr.build import beta, binomial, exp, factorial, log, log_gamma
@@ -10,7 +8,7 @@ from propto.families.draws import draw_position
 from propto.families.family import COUNT, POSITIVE, UNIT, Family, Slot, as_written
 from propto.families.formulas import sum_of_entries
 
-SIMPLEX = Slot(Domain.SIMPLEX, "k1")
+SIMPLEX: Slot = Slot(Domain.SIMPLEX, "k1")
 
 
 def _from_log_odds(of_x: Expr) -> tuple[Expr]:

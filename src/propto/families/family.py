@@ -1,7 +1,5 @@
 """What a family of distributions declares, and a family with its parameters filled in."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from propto.expr.nodes import Domain, Expr
+lazy from propto.families.table import FAMILIES
 
 Conventions = Mapping[str, Callable[..., tuple[Expr, ...]]]
 
@@ -25,12 +24,12 @@ class Slot(NamedTuple):
     shape: str = "11"
 
 
-REAL = Slot(Domain.REAL)
-POSITIVE = Slot(Domain.POSITIVE)
-UNIT = Slot(Domain.UNIT)
-COUNT = Slot(Domain.COUNT)
-VECTOR = Slot(Domain.REAL, "d1")
-DEFINITE = Slot(Domain.POSITIVE_DEFINITE, "dd")
+REAL: Slot = Slot(Domain.REAL)
+POSITIVE: Slot = Slot(Domain.POSITIVE)
+UNIT: Slot = Slot(Domain.UNIT)
+COUNT: Slot = Slot(Domain.COUNT)
+VECTOR: Slot = Slot(Domain.REAL, "d1")
+DEFINITE: Slot = Slot(Domain.POSITIVE_DEFINITE, "dd")
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,8 +148,6 @@ def _slots(family: Family | JointFamily, convention: str) -> tuple[Slot, ...]:
 
 
 def _family_named(name: str) -> Family:
-    from propto.families.table import FAMILIES
-
     return next(family for family in FAMILIES if family.name == name)
 
 

@@ -1,7 +1,5 @@
 """Pieces of densities that read the same for a scalar and for a matrix."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from fractions import Fraction
 

@@ -1,7 +1,5 @@
 """Families with a location and a spread: the normal and its relatives."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from propto.expr.build import absolute, exp, log, log_gamma, normal_cdf, sqrt
@@ -43,7 +41,7 @@ NORMAL_CONVENTIONS: Conventions = {
     "mean, standard deviation": lambda mean, sd: (mean, squared(sd)),
 }
 
-NORMAL = Family(
+NORMAL: Family = Family(
     name="Normal",
     spellings=(
         *("N", "Normal", "Norm", "No", "Nor", "Gaussian", "Gauss", "Gau", "MVN", "MVNormal"),

@@ -1,7 +1,5 @@
 """Families on the simplex and on positive definite matrices, and the laws of pairs."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from propto.expr.build import log, log_gamma, multigamma

@@ -1,7 +1,5 @@
 """Families on the positive numbers and on the unit interval."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from propto.expr.build import beta, log, log_gamma, sqrt

@@ -4,8 +4,6 @@ A family is in the table once one of the four modules declares it. Their order i
 kernel is matched, and in which a shared spelling is tried.
 """
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

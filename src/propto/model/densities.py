@@ -1,7 +1,5 @@
 """Any conditional or marginal density of a model, as integrals of its joint. No algebra is done."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 
 from propto.expr.build import add_all, exp

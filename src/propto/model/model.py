@@ -1,7 +1,5 @@
 """Random variables on plates, and their joint density."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -10,6 +8,7 @@ from typing import NamedTuple
 from propto.expr.build import add_all, sum_over
 from propto.expr.nodes import ONE, Domain, Expr, Indexed, Indicator, Symbol, Where
 from propto.families.family import Law
+lazy from propto.model.statements import model_latex
 
 
 class ModelError(ValueError):
@@ -105,8 +104,6 @@ class Model:
         object.__setattr__(self, "variables", tuple(by_symbol[symbol] for symbol in order))
 
     def _repr_markdown_(self) -> str:
-        from propto.model.statements import model_latex
-
         return f"$$\n{model_latex(self)}\n$$"
 
     def __getitem__(self, symbol: Symbol) -> Variable:

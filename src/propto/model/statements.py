@@ -1,7 +1,5 @@
 """Laws and models as LaTeX."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """How a model is told: each variable's parents and cases, and the order of the statements."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple

@@ -6,15 +6,13 @@ of such bets. By Ville's inequality it ever reaches 1/α with probability at mos
 tails of the quantities behind the features and whenever the test stops.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-Array: TypeAlias = Any
+type Array = Any
 
 _STAKES = 0.9 * 0.5 ** np.arange(11)
 _PENALTIES = -np.log1p(-_STAKES) - _STAKES

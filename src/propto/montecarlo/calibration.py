@@ -4,8 +4,6 @@ If the claim is right, the transform is uniform whatever the conditioning variab
 products with those variables are what tell a posterior from the prior, which is calibrated too.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

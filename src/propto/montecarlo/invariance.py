@@ -3,18 +3,16 @@
 Each g is clipped, and d never is: a sweep is not reversible, so d need not be symmetric.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping
 from itertools import combinations, compress
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from propto.montecarlo.betting import Array, Batch, Feature
 from propto.montecarlo.scales import REACH, Scale, Standard, State, Summary, entry_names, spaced
 
-LogFactors: TypeAlias = Callable[[State, Collection[str]], Mapping[str, Array]]
+type LogFactors = Callable[[State, Collection[str]], Mapping[str, Array]]
 """The named terms of the log joint that involve any of some variables."""
 
 _MOST_ENTRIES = 8

@@ -1,7 +1,5 @@
 """Features for claims about a number: a marginal likelihood, or a conditional mean."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

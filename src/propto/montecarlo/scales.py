@@ -3,19 +3,16 @@
 A wrong guess here costs power only: any fixed function of the draws makes a valid feature.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import TypeAlias
 
 import numpy as np
 from scipy.special import expit, logit
 
 from propto.montecarlo.betting import Array
 
-State: TypeAlias = Mapping[str, Array]
+type State = Mapping[str, Array]
 """Values of the random variables by name, each with a leading batch axis."""
 
 REACH = 3.5

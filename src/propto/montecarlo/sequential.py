@@ -1,7 +1,5 @@
 """Runs the bets over several experiments until one wins or the draws are used up."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

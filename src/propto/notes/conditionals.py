@@ -1,7 +1,5 @@
 """The tests that macros make of their arguments. Each takes its branches and gives one back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 

@@ -1,7 +1,5 @@
 r"""Reading `\newcommand` and its kin into the table of macros."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """Finding where a formula ends, or where to give it up if its closer is missing."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

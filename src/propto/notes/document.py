@@ -1,13 +1,11 @@
 """A file of notes as a sequence of prose, headings, formulas and hints, with source positions."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 
 class UnreadableError(ValueError):
@@ -78,7 +76,7 @@ class Hint:
     span: Span
 
 
-Part: TypeAlias = Prose | Heading | Formula | Hint
+type Part = Prose | Heading | Formula | Hint
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """From a path to its text."""
 
-from __future__ import annotations
-
 import logging
 from pathlib import Path
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """From TeX's tokens to those that carry meaning: no spacing or sizing, one spelling each."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Expanding the author's macros in a stream of tokens."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass

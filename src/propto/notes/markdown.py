@@ -1,7 +1,5 @@
 """Scanning Markdown and its dialects: Quarto, R Markdown, MyST, Jekyll, GitHub and plain text."""
 
-from __future__ import annotations
-
 import re
 
 from propto.notes.delimiters import LONGEST_FORMULA, is_wordy

@@ -1,11 +1,11 @@
 """What YAML front matter, or a tool's file of settings, says about macros."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+
+lazy import yaml
 
 from propto.notes.definitions import macro_of
 from propto.notes.macros import Macro, Parameter
@@ -34,8 +34,6 @@ def read_metadata(text: str) -> Metadata:
     found = Metadata()
     if not re.search(r"\\|header|body|[mM]acros|math:", text):
         return found
-    import yaml  # Few files need it, and it is slow to load.
-
     with suppress(yaml.YAMLError, RecursionError):
         for keys, value in _entries(yaml.load(text, yaml.BaseLoader), (), set()):
             if _names_a_macro(keys) and (macro := _macro(value)):

@@ -1,7 +1,5 @@
 """The macros of common LaTeX packages, in terms of plain commands."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cache
 

@@ -5,8 +5,6 @@ It settles only what the marks alone settle. A product stays a flat list of fact
 the letters mean.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 

@@ -1,7 +1,5 @@
 """Splitting a display into statements, and each statement into the sides of its relations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """What scanning Markdown and LaTeX share: formulas, macros, and collecting the parts."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence

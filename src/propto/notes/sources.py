@@ -1,7 +1,5 @@
 """Macros that stand outside the notes: included files, a parent file, a project's settings."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Taking tokens, groups and optional arguments from the front of a formula."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from propto.notes.document import Token

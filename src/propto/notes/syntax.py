@@ -1,7 +1,5 @@
 """What was written: a tree whose nodes know the tokens that they came from."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain

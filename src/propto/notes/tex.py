@@ -1,7 +1,5 @@
 """Scanning LaTeX: articles, beamer decks and Sweave files."""
 
-from __future__ import annotations
-
 import re
 
 from propto.notes.document import Hint, Span

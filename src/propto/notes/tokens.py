@@ -1,7 +1,5 @@
 """From the text of a formula to TeX's tokens."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

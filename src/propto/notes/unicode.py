@@ -1,7 +1,5 @@
 """The TeX that a Unicode character in a formula stands for."""
 
-from __future__ import annotations
-
 import unicodedata
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Densities of an arbitrary joint law, under which only the rules of probability hold."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from propto.expr import nodes as e

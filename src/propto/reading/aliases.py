@@ -3,8 +3,6 @@
 Notes give a law to Y_i and then compute with y_i. They also write a bold β for (α, β).
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Reading `name(…)`: special functions, named laws, moments, densities and other functions."""
 
-from __future__ import annotations
-
 import re
 from functools import reduce
 from typing import TYPE_CHECKING

@@ -3,8 +3,6 @@
 Nothing here solves for whatever would make a line true.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -173,7 +171,7 @@ def assumed(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     for assumption in ASSUMPTIONS:
         try:
             found = assumption(lowering, node, env)
-        except (NotationError, ShapeError):
+        except NotationError, ShapeError:
             continue
         if found and found[0].shape.matches(lowering.symbols.shape(key_of(node))):
             indices = tuple(lowering.lower(x, env) for x in node.children)

@@ -1,7 +1,5 @@
 """Lowering sums, products, integrals and derivatives."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING
 

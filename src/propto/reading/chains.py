@@ -1,13 +1,10 @@
 """A document as a sequence of chains of relations, each with the words around it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
-from typing import TypeAlias
 
 from propto.notes import rows
 from propto.notes.document import Document, Formula, Heading, Hint, Part, Prose, Span
@@ -21,7 +18,7 @@ from propto.reading.words import glue_law_names, known_words, without_iid
 
 MOST_LEXEMES = 6000
 _CONTEXT = 240
-_Part: TypeAlias = tuple[Formula, list[Lexeme]] | Prose | Heading | Hint
+type _Part = tuple[Formula, list[Lexeme]] | Prose | Heading | Hint
 
 
 @dataclass(eq=False)

@@ -1,7 +1,5 @@
 """Cutting a book where a chapter stands by itself, so that its letters owe nothing to the last."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -4,8 +4,6 @@
 over its parents.
 """
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

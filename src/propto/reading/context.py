@@ -1,7 +1,5 @@
 """What lowering carries along: its mode, the variables bound so far, and the reasons for values."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from propto.expr.nodes import Expr, ShapeError

@@ -1,18 +1,16 @@
 """Which family a law names, and in which convention: rate or scale, variance or precision."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from propto.families.family import Family, JointFamily, Slot
 from propto.families.table import families_spelt, implied_convention
 from propto.notes.syntax import Node
 from propto.reading.terms import stem, symbols_in
 
-AnyFamily: TypeAlias = Family | JointFamily
+type AnyFamily = Family | JointFamily
 
 _SYNONYMS = {"covariance": "variance", "sd": "standard deviation", "degrees of freedom": "df"}
 _WORDS = re.compile(

@@ -1,7 +1,5 @@
 """The statements that give a symbol a law or a density, in whichever way they are written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

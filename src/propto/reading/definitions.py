@@ -1,7 +1,5 @@
 """Which chains define a symbol or a function, and which only impose a value for a while."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What `p(a | b)` means: a density of the scope's model."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """A document with its notation, definitions and declarations worked out."""
 
-from __future__ import annotations
-
 from propto.expr.nodes import Symbol
 from propto.notes.document import Document, Span
 from propto.notes.layout import lexemes

@@ -1,7 +1,5 @@
 """The values that each symbol may take, from its law, the prose, and the places where it stands."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 
 from propto.expr.nodes import Domain

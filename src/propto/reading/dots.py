@@ -1,7 +1,5 @@
 """Sums, products and lists that are written out with dots."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from propto.notes.syntax import Node, NotationError, spanning

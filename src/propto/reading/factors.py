@@ -1,7 +1,5 @@
 """A run of factors as it was written, and the differentials and limits among them."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from propto.notes.syntax import NONE, Node, NotationError, spanning

@@ -1,7 +1,5 @@
 """What the prose says of the symbols: their shapes, their ranges and the conventions of laws."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple

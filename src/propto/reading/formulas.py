@@ -1,7 +1,5 @@
 """One formula, read by itself."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from propto.expr.nodes import Expr, Symbol

@@ -1,7 +1,5 @@
 """Which of a document's laws and definitions are in force for a run of chains."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from dataclasses import dataclass, replace

@@ -4,12 +4,9 @@ Evidence is weighed in order: a formula that contradicts what is already settled
 outlier, and settles nothing.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import product
-from typing import TypeAlias
 
 from propto.notes.syntax import Node
 from propto.notes.vocabulary import GREEK
@@ -17,7 +14,7 @@ from propto.reading.facts import Fact
 from propto.reading.signatures import signatures
 from propto.reading.terms import Key, factors_of, is_density, key_of, keys_in, stem, symbols_in
 
-Kinds: TypeAlias = frozenset[str]
+type Kinds = frozenset[str]
 """A subset of S (scalar), C (column), R (row) and M (matrix)."""
 
 _ANY: Kinds = frozenset("SCRM")

@@ -1,7 +1,5 @@
 """Lowering a named law, and a scope's declarations, to the families and variables of a model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 

@@ -4,12 +4,9 @@ An *epoch* begins where a symbol that has a law is given another. A *fresh start
 states the data's law again: from there on, letters may mean other things than before.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from propto.notes.syntax import Node
 from propto.reading.chains import Chain, Side
@@ -30,14 +27,14 @@ from propto.reading.terms import (
     names_in,
 )
 
-_Placed = TypeVar("_Placed", Declaration, Definition)
-
 
 def _position(item: Declaration | Definition) -> int:
     return item.chain.position
 
 
-def _between(items: list[_Placed], start: int, end: int) -> list[_Placed]:
+def _between[Placed: (Declaration, Definition)](
+    items: list[Placed], start: int, end: int
+) -> list[Placed]:
     first, last = (bisect_left(items, x, key=_position) for x in (start, end))
     return items[first:last]
 

@@ -1,7 +1,5 @@
 """The roles that letters play in one document: index or label, function or factor."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

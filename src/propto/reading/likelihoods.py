@@ -1,7 +1,5 @@
 """Lowering the likelihood and the Fisher information."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from typing import TYPE_CHECKING

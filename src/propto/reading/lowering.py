@@ -1,7 +1,5 @@
 """From a tree that has been read to a shaped expression, with definitions filled in."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -136,7 +134,7 @@ class Lowering:
         ):
             try:
                 value = self.sized(body, inner, want)
-            except (NotationError, ShapeError):
+            except NotationError, ShapeError:
                 continue
             if value.node_count > MOST_NODES:
                 return None

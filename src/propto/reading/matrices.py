@@ -1,7 +1,5 @@
 """Lowering sums, products and blocks, where a bare identity or zero takes the size that fits."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction

@@ -4,8 +4,6 @@ Given the variables off a plate, its members are independent, so the question is
 one member on that plate.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 

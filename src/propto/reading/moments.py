@@ -1,7 +1,5 @@
 """Lowering means, variances and covariances."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING

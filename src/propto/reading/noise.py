@@ -1,7 +1,5 @@
 """Telling the error term of a regression from its other terms."""
 
-from __future__ import annotations
-
 from propto.notes.syntax import NONE, Node
 from propto.reading.chains import Chain
 from propto.reading.conventions import forms_of

@@ -9,8 +9,6 @@ The nodes that come out are:
     law(variate, size, arguments)  apply(arguments, given)  moment(arguments, given, measure)
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

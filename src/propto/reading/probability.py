@@ -1,7 +1,5 @@
 """Lowering the terms of probability: functions, densities, laws and divergences."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -154,7 +152,7 @@ def _opaque(lowering: Lowering, node: Node, env: Env) -> Expr:
     for entry in (*node[0].children, *node[1].children):
         try:
             arguments.append(lowering.sized(entry, env))
-        except (NotationError, ShapeError):
+        except NotationError, ShapeError:
             name += repr(entry)
             arguments += [value for key, value in env.values if key in keys_in(entry)]
     if env.outcome is not None and not is_density(node) and not arguments:

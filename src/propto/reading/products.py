@@ -1,7 +1,5 @@
 """Reading a run of factors: how far a slash, a logarithm, a sum or an integral reaches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING

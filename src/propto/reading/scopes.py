@@ -1,7 +1,5 @@
 """A scope is a run of chains under one model, with what it inherits from earlier ones."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Laws that are stated in words: "θ has a $Beta(a, b)$ prior", "the kernel of a $Gamma(a, b)$"."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The shapes that each kind of node asks of its parts, as patterns such as "rc", "dd" and "11"."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Finding the letter by which notes mean a size that they never tie to a vector or a sum."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection
 from typing import TYPE_CHECKING

@@ -1,12 +1,9 @@
 """The rows and columns of each symbol and the range of each index, by unification."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TypeAlias
 
 from propto.notes.syntax import NONE, Node
 from propto.reading.facts import ONE, Fact
@@ -15,7 +12,7 @@ from propto.reading.signatures import signatures
 from propto.reading.size_names import name_unknowns
 from propto.reading.terms import Key, factors_of, key_of, keys_in, symbols_in
 
-Dimensions: TypeAlias = tuple[Node, Node]
+type Dimensions = tuple[Node, Node]
 """A dimension is a size as written, or a node of kind `unknown`."""
 
 _SCALAR: Dimensions = (ONE, ONE)

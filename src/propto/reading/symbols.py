@@ -1,7 +1,5 @@
 """The table of a scope's symbols, each with its shape, plates and domain."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction

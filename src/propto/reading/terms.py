@@ -1,15 +1,13 @@
 """Questions about a tree that has been read: what it names, and what it is about."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from propto.notes.syntax import NONE, Node
 from propto.reading.lexicon import DENSITY_LETTERS
 
-Key: TypeAlias = tuple[str, int]
+type Key = tuple[str, int]
 """A symbol's name and its number of indices, or a function's name with "(" and its arity."""
 
 MINUS_ONE = Node("neg", "", (Node("number", "1"),))

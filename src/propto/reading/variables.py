@@ -1,7 +1,5 @@
 """The model that a scope's declarations make."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The runs of letters that spell one name, such as that of a law."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

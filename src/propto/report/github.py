@@ -1,7 +1,5 @@
 """GitHub Actions' workflow commands, which put each finding beside its line in a pull request."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from propto.check.results import FileReport, Step

@@ -1,7 +1,5 @@
 """A marked-up handout: one offline page with every step typeset and judged."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 

@@ -1,7 +1,5 @@
 """LaTeX as MathML in which the author's text can only be text."""
 
-from __future__ import annotations
-
 import html
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """Diagnostics for a terminal: the author's line, the faulty term marked, and what to do."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 
 from rich.cells import cell_len

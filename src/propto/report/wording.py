@@ -1,7 +1,5 @@
 """The words and places that every format shares."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """All that `propto derive` finds, from Python."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property

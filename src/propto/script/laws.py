@@ -1,7 +1,5 @@
 """Laws with SymPy parameters, and the `Model` that a dictionary of them states."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Derived results with SymPy faces, which a notebook shows as typeset mathematics."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 

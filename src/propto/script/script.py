@@ -1,7 +1,5 @@
 """A derivation as a sequence of moves. Each is verified, is written up, and returns its result."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Short ways to make the SymPy symbols of a statistical model."""
 
-from __future__ import annotations
-
 import sympy
 
 from propto.expr.counterparts import Members, PositiveDefinite, Sympy

@@ -1,7 +1,5 @@
 """Calls a user's function with the values that it asks for by name."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
@@ -89,7 +87,7 @@ class Caller:
         found, size = self.over(state, constants, vectorized), length(state)
         try:
             array = np.asarray(found, dtype=float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise TypeError(f"{self.name} must return a number or an array") from None
         if vectorized and not any(name in state for name in self.wanted):
             return np.broadcast_to(array, (size, *array.shape))

@@ -1,7 +1,5 @@
 """Laws that refer to other members of their own variable, as in a time series."""
 
-from __future__ import annotations
-
 from propto.expr.nodes import Add, Expr, Indexed, Neg, Number
 from propto.expr.traverse import walk
 from propto.model.model import Variable

@@ -1,7 +1,5 @@
 """A function that claims a variable's distribution given some others."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """One interface to whatever a user's function returns as a distribution."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """The derived full conditional, to stand beside a claim that has failed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from propto.expr.latex import latex
@@ -14,15 +12,14 @@ from propto.testing.forward import Forward
 from propto.testing.layout import flattened, over_plates
 from propto.testing.regime import Regime
 from propto.verify.limits import Undecided
+lazy from propto.derive.conditionals import full_conditional
+lazy from propto.derive.results import DerivationError
 
 
 def derived(regime: Regime, target: str, state: State | None = None) -> list[str]:
     """Lines that give its formula and, for the first point of a state, its parameters."""
     if not isinstance(regime, Forward):
         return []
-    from propto.derive.conditionals import full_conditional
-    from propto.derive.results import DerivationError
-
     try:
         conditional = full_conditional(regime.model, regime.symbols[target])
     except DerivationError:

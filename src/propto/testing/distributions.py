@@ -1,7 +1,5 @@
 """Whether a claimed full conditional, posterior or predictive is the model's."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Whether two formulas are equal, or proportional."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Draws from a `Model`, and evaluates its densities, at fixed sizes and constants."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Mapping
 from functools import cached_property

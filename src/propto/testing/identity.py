@@ -3,8 +3,6 @@
 The claim is normalised, so that proves it, provided that the two supports agree as well.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -49,8 +47,8 @@ class Identity:
         with np.errstate(all="ignore"):
             gaps, ours = _gaps(ours, theirs)
         if (faulty := np.isinf(gaps)).any():
-            row, point = np.argwhere(faulty)[0].tolist()
-            fault = self._support_fault(state, point, values[row, point], gaps[row, point] > 0)
+            row, at = np.argwhere(faulty)[0].tolist()
+            fault = self._support_fault(state, at, values[row, at], gaps[row, at] > 0)
         elif (point := self._confirmed(state, values, gaps)) is not None:
             fault = self._shape_fault(part(state, [point, point]), rng)
         else:

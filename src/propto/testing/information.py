@@ -1,7 +1,5 @@
 """Whether a claimed Fisher information is the model's."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations_with_replacement, product

@@ -1,7 +1,5 @@
 """Whether a sampler leaves the posterior invariant."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, Unpack

@@ -1,7 +1,5 @@
 """Between the evaluator's arrays and those that users see."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 

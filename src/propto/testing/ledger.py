@@ -1,7 +1,5 @@
 """The results so far, for the table of claims."""
 
-from __future__ import annotations
-
 import textwrap
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -46,4 +44,6 @@ def table(rows: Iterable[Sequence[str]]) -> str:
     lines = [line for row in wrapped for line in zip_longest(*row, fillvalue="")]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, tuple("-" * width for width in widths))
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    return "\n".join(
+        "  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines
+    )

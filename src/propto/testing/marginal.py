@@ -1,7 +1,5 @@
 """Whether a claimed marginal likelihood is the model's, constants included."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Unpack

@@ -1,7 +1,5 @@
 """Whether a claimed conditional mean is the model's."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from typing import Any, Unpack
 

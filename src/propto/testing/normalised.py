@@ -1,7 +1,5 @@
 """Whether a density integrates, or sums, to one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from typing import Any

@@ -1,10 +1,8 @@
 """What the checks of formulas share: their options, their points, and exact before Monte Carlo."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -21,7 +19,7 @@ from propto.testing.simulator import Simulator
 from propto.testing.supports import in_domain
 from propto.verify.world import World
 
-ModelLike: TypeAlias = Model | Simulator | Callable[..., Mapping[str, Any]]
+type ModelLike = Model | Simulator | Callable[..., Mapping[str, Any]]
 
 TOLERANCE = 1e-10
 FEWEST_POINTS = 4

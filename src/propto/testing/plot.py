@@ -1,7 +1,5 @@
 """The calibration plot."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

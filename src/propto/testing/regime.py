@@ -1,7 +1,5 @@
 """A model with its sizes and constants fixed, as the checks see it."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property

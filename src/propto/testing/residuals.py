@@ -1,7 +1,5 @@
 """The Monte Carlo test that a claim less a draw has mean zero, whatever is given."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 

@@ -1,10 +1,10 @@
 """What a check found, whether it passed or not."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
+
+lazy from propto.testing.plot import calibration_figure
 
 
 class Verdict(StrEnum):
@@ -58,8 +58,6 @@ class Result:
 
     def plot(self) -> Any:
         """The calibration plot, as a Matplotlib figure. Needs the `plot` extra."""
-        from propto.testing.plot import calibration_figure
-
         return calibration_figure(self)
 
 

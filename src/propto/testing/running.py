@@ -1,7 +1,5 @@
 """Runs a Monte Carlo test, shows its progress, and puts its outcome into words."""
 
-from __future__ import annotations
-
 import math
 import sys
 import time

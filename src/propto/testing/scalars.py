@@ -1,7 +1,5 @@
 """Takes scalars out of matrices, so that N(Xβ, σ²V) costs no n × n matrix for each draw."""
 
-from __future__ import annotations
-
 from propto.expr.build import multiply_all
 from propto.expr.nodes import ONE, ZERO, Call, Det, Div, Expr, Identity, Inverse, Mul, Where
 from propto.expr.traverse import expand_names, transform

@@ -3,12 +3,10 @@
 Few data expose a wrong shape, a tight prior a wrong rate, and many data a wrong sum of squares.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +23,7 @@ from propto.verify.limits import Undecided
 from propto.verify.sizes import SMALLEST, order_sizes
 from propto.verify.world import World
 
-Fixed: TypeAlias = Mapping[Symbol, Array]
+type Fixed = Mapping[Symbol, Array]
 """Sizes and constants, with no batch axis."""
 
 _PILOT = 300
@@ -142,7 +140,7 @@ class Settings:
         try:
             state = regime.simulate(self._rng, min(_PILOT, max(20, regime.largest_batch)))
             logs = sum(regime.log_densities(state, self._model.variables).values())
-        except (ValueError, Undecided, Finding):  # NumPy refuses a parameter with ValueError
+        except ValueError, Undecided, Finding:  # NumPy refuses a parameter with ValueError
             return None
         outside = any(x.any() for x in regime.impossible(state).values())
         huge = any(

@@ -1,7 +1,5 @@
 """A formula given as LaTeX, as a SymPy expression or as a Python function."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +18,8 @@ from propto.testing.settings import constants_of, sizes_of
 from propto.verify.evaluate import evaluate, signed_log
 from propto.verify.sizes import order_sizes
 from propto.verify.world import World
+lazy from propto.expr.symbolic import Bridge
+lazy from propto.reading.formulas import read_expression
 
 
 def is_function(formula: Any) -> bool:
@@ -31,11 +31,7 @@ def expression_of(formula: Any, symbols: Iterable[Symbol] = ()) -> Expr:
     if isinstance(formula, Expr):
         return formula
     if isinstance(formula, str):
-        from propto.reading.formulas import read_expression
-
         return read_expression(formula, tuple(symbols))
-    from propto.expr.symbolic import Bridge
-
     return Bridge().ours(formula)
 
 

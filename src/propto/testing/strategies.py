@@ -4,11 +4,9 @@ A size may be a number or a strategy. Values stay moderate and well conditioned,
 shows a slip in a formula and not the limits of floating point.
 """
 
-from __future__ import annotations
-
 import math
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from hypothesis import assume
@@ -23,7 +21,7 @@ from propto.testing.settings import constants_of, sizes_of
 from propto.verify.evaluate import dimension
 from propto.verify.world import World
 
-Size: TypeAlias = int | st.SearchStrategy[int]
+type Size = int | st.SearchStrategy[int]
 
 # Hypothesis shrinks a choice towards the front of its list, so the roundest numbers come first.
 _FRACTIONS = (0.5, 0.25, 0.75, 0.2, 0.8, 0.4, 0.6, 0.1, 0.9, 0.3, 0.7, 0.35, 0.65)

@@ -1,7 +1,5 @@
 """Where a model's variables can lie."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Calls a user's sampler, and makes sure that what it returns are values of the unknowns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Compares a claimed number or array with the model's own, found by calculus."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

@@ -4,8 +4,6 @@ The cut prior is proper and has the same shape. A sweep that is right for the wh
 right for the cut one if it is repeated until it is back in the window (Kac's induced chain).
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from functools import cached_property
 

@@ -1,19 +1,19 @@
 """The two arithmetics of the evaluator: float64 to search, and mpmath to confirm."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+lazy import mpmath
+lazy from scipy import special
 
 from propto.verify import limits
 
-Array: TypeAlias = Any
+type Array = Any
 """A NumPy array of float64 or of mpmath numbers."""
 _MANY = 20_000
 
@@ -86,8 +86,6 @@ _NUMPY_FUNCTIONS: Mapping[str, Callable[..., Array]] = {
 def _float_function(name: str) -> Callable[..., Array]:
     if name in _NUMPY_FUNCTIONS:
         return _NUMPY_FUNCTIONS[name]
-    from scipy import special
-
     functions: dict[str, Callable[..., Array]] = {
         "gammaln": special.gammaln,
         "digamma": special.digamma,
@@ -118,8 +116,6 @@ FLOAT64 = Arithmetic(
 @cache
 def precise() -> Arithmetic:
     """Object arrays of mpmath numbers. Slow, so it serves a few points at a time."""
-    import mpmath
-
     mp = mpmath.mp.clone()
     mp.dps = limits.DIGITS
     scalar_functions = {
@@ -144,7 +140,7 @@ def precise() -> Arithmetic:
         def real(*arguments: Any) -> Any:
             try:
                 return mp.mpf(function(*map(mp.mpf, arguments)))
-            except (ArithmeticError, TypeError, ValueError):  # a pole, or a complex result
+            except ArithmeticError, TypeError, ValueError:  # a pole, or a complex result
                 return mp.nan
 
         return lambda *arrays: np.asarray(np.frompyfunc(real, len(arrays), 1)(*arrays), object)

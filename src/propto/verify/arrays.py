@@ -1,7 +1,5 @@
 """Handlers for matrices, and for the members of arrays."""
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """What the comparisons of related formulas share, so that none evaluates what another has."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

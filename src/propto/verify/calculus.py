@@ -1,7 +1,5 @@
 """Sums, integrals, expectations and derivatives, by numbers alone."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Whether two expressions are equal, or proportional, at random points."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -232,7 +230,7 @@ class Trial:
             exact.variations = group
             try:
                 again = self._gaps(left, right, exact)
-            except (Undecided, ZeroDivisionError):
+            except Undecided, ZeroDivisionError:
                 break
             if any(x > max(limits.AGREE_PRECISE, self.tolerance) for x in again):
                 break

@@ -4,10 +4,8 @@ A node has a plain value and, if it is a scalar, a signed logarithm. Each comes 
 it has no handler of its own. An undefined value is NaN at that point only.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +15,11 @@ from propto.verify.arithmetic import Array
 from propto.verify.frame import Frame, SignedLog
 from propto.verify.limits import Undecided
 
-_OfValue = TypeVar("_OfValue", bound=Callable[[Any, Frame], Array])
-_OfLog = TypeVar("_OfLog", bound=Callable[[Any, Frame], SignedLog | None])
+type _OfValue = Callable[[Any, Frame], Array]
+type _OfLog = Callable[[Any, Frame], SignedLog | None]
 
-_VALUES: dict[type, Callable[[Any, Frame], Array]] = {}
-_LOGS: dict[type, Callable[[Any, Frame], SignedLog | None]] = {}
+_VALUES: dict[type, _OfValue] = {}
+_LOGS: dict[type, _OfLog] = {}
 
 
 def value_of(kind: type[Expr]) -> Callable[[_OfValue], _OfValue]:

@@ -1,7 +1,5 @@
 """A lower bound on the work of an expression, so that a hopeless one is never started."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 from propto.expr import nodes as n

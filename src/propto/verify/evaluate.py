@@ -1,7 +1,5 @@
 """The value of an expression at each point of a world."""
 
-from __future__ import annotations
-
 from typing import Protocol
 
 import numpy as np

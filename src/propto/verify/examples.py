@@ -1,7 +1,5 @@
 """Points that show a reader how two sides differ."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -5,11 +5,8 @@ batch axis runs over the points; each binder adds its own axis on the left, so t
 outer frames broadcast against those of inner ones.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +14,7 @@ from propto.expr.nodes import Expr, Symbol
 from propto.verify import limits
 from propto.verify.arithmetic import Arithmetic, Array
 
-SignedLog: TypeAlias = tuple[Array, Array]
+type SignedLog = tuple[Array, Array]
 """The sign of a scalar and the log of its absolute value."""
 
 

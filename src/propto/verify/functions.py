@@ -1,7 +1,5 @@
 """Handlers for special functions, conditions, and functions about which nothing is known."""
 
-from __future__ import annotations
-
 import zlib
 from fractions import Fraction
 from functools import lru_cache, reduce

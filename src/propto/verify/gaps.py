@@ -3,8 +3,6 @@
 There are only a few points, so plain Python is quicker here than NumPy.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from math import inf, isfinite, isnan, nan
 from typing import Any
@@ -26,7 +24,7 @@ def at_each_point(side: SignedLog, points: int) -> _Logs:
 
 
 def of_equality(left: _Logs, right: _Logs) -> Iterator[float]:
-    return map(_gap, left, right)
+    return map(_gap, left, right, strict=False)
 
 
 def of_proportionality(

@@ -3,8 +3,6 @@
 Products and powers have handlers in log space too, so that densities neither overflow nor vanish.
 """
 
-from __future__ import annotations
-
 from functools import reduce
 from operator import add, mul
 

@@ -1,7 +1,5 @@
 """Numerical rules for integrals. Each finds its own nodes from the log of a batched integrand."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from itertools import combinations, product

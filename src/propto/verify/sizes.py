@@ -1,7 +1,5 @@
 """Values for the sizes of matrices and plates."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import chain, count
 from typing import NamedTuple

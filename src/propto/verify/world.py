@@ -1,7 +1,5 @@
 """Random values for symbols, inside their domains and bounds, drawn when first asked for."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterable, Mapping
 from itertools import count

@@ -34,7 +34,7 @@ def test_each_kind_of_update_leaves_its_posterior_invariant(sampler, name):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_a_module_stands_alone(sampler, name):
     code = sampler(name).code
-    nodes = list(ast.walk(ast.parse(code)))
+    nodes = list(ast.walk(ast.parse(code, feature_version=(3, 11))))
     imported = {x.module for x in nodes if isinstance(x, ast.ImportFrom)}
     imported |= {y.name for x in nodes if isinstance(x, ast.Import) for y in x.names}
     assert {x.split(".")[0] for x in imported} <= {"numpy", "scipy", *sys.stdlib_module_names}

@@ -4,8 +4,6 @@ Each module here has a function `judge(run, earlier, findings)`. It is called fo
 lines have been compared, with the runs of the scope that came before.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from importlib import import_module
 from pkgutil import iter_modules

@@ -1,7 +1,5 @@
 """A sum over i and j of x_i, where the notes define only x_ij."""
 
-from __future__ import annotations
-
 from propto.check.findings import Findings
 from propto.check.results import Kind, Label, Verdict
 from propto.check.runs import Run

@@ -1,7 +1,5 @@
 """A density that is written out with its constant must integrate to one, whatever the model."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Equations that are solved step by step: the solution that they end in must satisfy each."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import takewhile
 
@@ -92,7 +90,7 @@ def _at_solution(run: Run, solution: Run) -> Pair | None:
     try:
         unknown = lowering.symbols[subject.key]
         value = lowering.sized(solution.lines[1].tree, Env(), unknown.shape)
-    except (NotationError, ShapeError):
+    except NotationError, ShapeError:
         return None
     same = subject.squared == (subject.key in lowering.symbols.squared)
     if not same or unknown in value.free_symbols or not unknown.shape.matches(value.shape):

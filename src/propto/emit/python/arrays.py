@@ -4,8 +4,6 @@ An array has one leading axis for each index that it depends on, the chain first
 event: no axis for a scalar, one for a row or a column, two for a matrix.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from enum import IntEnum
 

@@ -4,8 +4,6 @@ A count and its rate, or a plate and its hyperparameters, pin each other down, s
 in turn crawls along a ridge.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 

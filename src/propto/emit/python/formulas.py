@@ -1,7 +1,5 @@
 """Results of a derivation as a module of NumPy functions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -55,8 +53,11 @@ def _definitions(function: Function) -> list[list[str]]:
     if len(results) > 1:
         kind = "".join(word[:1].upper() + word[1:] for word in name.split("_")) + "Result"
         fields = list(map(Scope().name, map(python_name, function.results)))
-        record = [f"class {kind}(NamedTuple):", *indented(map("{}: {}".format, fields, kinds))]
-        value = f"{kind}({', '.join(map('{}={}'.format, fields, values))})"
+        record = [
+            f"class {kind}(NamedTuple):",
+            *indented(map("{}: {}".format, fields, kinds, strict=True)),
+        ]
+        value = f"{kind}({', '.join(map('{}={}'.format, fields, values, strict=True))})"
     arguments = "\n".join(["", "", "Args:", *indented(inputs.documentation)])
     body = [
         docstring(function.summary.strip() + (arguments if inputs.documentation else ""), 4),

@@ -1,7 +1,5 @@
 """A model's Gibbs sampler as a module."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 
@@ -125,7 +123,7 @@ def _gibbs(inputs: Inputs, unknowns: list[Symbol], root: Scope, improper: set[Sy
         "    progress: True to report on standard error, or a function of (done, total)",
         "",
         "Returns:",
-        *indented(map("{}: shape ({}){}".format, names, shapes, notes)),
+        *indented(map("{}: shape ({}){}".format, names, shapes, notes, strict=True)),
     ]
     results = ", ".join(
         _result(x, root, name, x in improper) for x, name in zip(unknowns, names, strict=True)

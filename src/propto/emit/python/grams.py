@@ -1,7 +1,5 @@
 """A precision read as a sum of weighted Gram matrices, Σ w BᵀMB, and a right side to match."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from propto.emit.python.signs import is_positive

@@ -1,7 +1,5 @@
 """The arguments of a generated function: their names, sizes, checks and documentation."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

@@ -3,8 +3,6 @@
 An intercept and a slope can be correlated to any degree, and drawn in turn they then hardly move.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from propto.algebra.kernels import linear_part

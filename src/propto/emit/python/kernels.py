@@ -1,7 +1,5 @@
 """Log kernels taken straight from a model's densities."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 

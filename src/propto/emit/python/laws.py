@@ -1,7 +1,5 @@
 """Source that draws from a standard law."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Logarithms taken inside, so that nothing overflows on the way."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """From mathematics to numerics: no inverse is formed, and no Gram matrix is factored."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from propto.emit.python import logs

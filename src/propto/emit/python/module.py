@@ -1,7 +1,5 @@
 """Source text assembled into a module that stands alone."""
 
-from __future__ import annotations
-
 import ast
 import re
 import textwrap

@@ -1,7 +1,5 @@
 """Names for the local variables of generated code."""
 
-from __future__ import annotations
-
 from keyword import iskeyword
 
 from propto.emit.python.terms import Routine, SumByLabel, on_plate

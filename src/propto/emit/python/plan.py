@@ -1,7 +1,5 @@
 """Which updates make a sweep, and in which order."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from propto.derive.conditionals import full_conditional

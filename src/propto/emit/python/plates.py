@@ -1,7 +1,5 @@
 """Indices as axes: subscripts, stacks and reductions as NumPy source."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Lowered expressions as NumPy source."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce

@@ -4,8 +4,6 @@ Where the posterior has a closed form they are exact. Otherwise they are necessa
 Hobert and Casella (1996): proper full conditionals can hide an improper posterior.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache

@@ -1,7 +1,5 @@
 """What the arguments of a generated function must satisfy together."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from propto.emit.python.lowering import Lowering

@@ -1,7 +1,5 @@
 """A block of statements, which hands to its parent whatever does not vary inside it."""
 
-from __future__ import annotations
-
 import builtins
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """What the form of an expression guarantees about its sign."""
 
-from __future__ import annotations
-
 from propto.algebra.signs import is_binary
 from propto.emit.python.terms import SumByLabel, transposed
 from propto.expr import nodes as n

@@ -1,7 +1,5 @@
 """The statements that start the chains."""
 
-from __future__ import annotations
-
 from propto.derive.results import Conditional
 from propto.emit.python.arrays import CHAIN
 from propto.emit.python.kernels import log_kernel

@@ -1,7 +1,5 @@
 """The statements of Metropolis and slice steps."""
 
-from __future__ import annotations
-
 from propto.derive.results import Conditional
 from propto.emit.python.arrays import CHAIN, Axes, Code
 from propto.emit.python.blocks import Block, Path

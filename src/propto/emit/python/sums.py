@@ -1,7 +1,5 @@
 """Sums over plates rewritten so that NumPy never forms more than it must."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from propto.algebra.terms import replace_part

@@ -4,8 +4,6 @@ With P = Σ w AᵀA and b = Σ w Aᵀc, x minimises Σ w ‖Ax − c‖², and Q
 without squaring the condition number. If only two weights vary, one basis diagonalises P for good.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from propto.emit.python.grams import Gram, as_grams, as_targets, is_definite

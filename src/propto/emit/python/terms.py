@@ -1,7 +1,5 @@
 """Products taken apart into scalars and a chain of matrices, and the nodes that code adds."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction

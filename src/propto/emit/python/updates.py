@@ -1,7 +1,5 @@
 """The statements of each update, under a comment that says what it is."""
 
-from __future__ import annotations
-
 from propto.derive.results import Conditional
 from propto.emit.python.arrays import CHAIN, Axes, Binding
 from propto.emit.python.blocks import Block, Path

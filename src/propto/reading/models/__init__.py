@@ -4,8 +4,6 @@ Statisticians state one law in many ways. Each idiom is first restated as `varia
 rows then go through the reader that `check` uses.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What a model is read with that its notes do not say."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Laws that are stated case by case: given a label, over part of a range, or as a mixture."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Laws that are stated as equations: probabilities, error terms, thresholds, entries of vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from propto.families.family import JointFamily

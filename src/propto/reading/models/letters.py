@@ -1,7 +1,5 @@
 """Which subscripts of a model are indices, as n is in x_n, and which are labels, as c is in τ_c."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 

@@ -1,7 +1,5 @@
 """Which members a statement is about: the ranges of its indices, and members that are numbered."""
 
-from __future__ import annotations
-
 from propto.notes.syntax import Node
 from propto.reading.models.rows import ONE, TWO, ZERO, Draft, Row, Span, node, rewritten, shown
 from propto.reading.terms import symbols_in

@@ -1,7 +1,5 @@
 """Laws in a form that the reader would take for another."""
 
-from __future__ import annotations
-
 from propto.expr.nodes import Domain
 from propto.notes.syntax import NONE, Node
 from propto.reading.facts import Fact

@@ -3,8 +3,6 @@
 A member that has no law in the notes gets a fixed one. If it is observed that changes no posterior.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from propto.expr import nodes as e

@@ -1,7 +1,5 @@
 """What a model must not leave out. Each of these would otherwise become a constant, in silence."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from propto.expr.latex import latex

@@ -1,7 +1,5 @@
 """Other spellings of subscripts and sums, changed before any letter is given a meaning."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from itertools import zip_longest

@@ -1,7 +1,5 @@
 """A model's statements as rows of left side, relation and right side, which idioms rewrite."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace

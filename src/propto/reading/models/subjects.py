@@ -1,7 +1,5 @@
 """Laws whose left side is not one variable: a list, a product, a difference, a ratio."""
 
-from __future__ import annotations
-
 from propto.notes.syntax import NONE, Node
 from propto.reading.conventions import with_variate
 from propto.reading.facts import Fact

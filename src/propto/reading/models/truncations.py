@@ -1,7 +1,5 @@
 """Limits that cut a law short."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from itertools import pairwise

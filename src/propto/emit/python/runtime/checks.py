@@ -45,8 +45,8 @@ def checked(
         require(length == known, f"{name} must {wanted}{reason}, but its shape is {array.shape}")
     require(np.isfinite(array), f"{name} holds a NaN, a masked or an infinite value")
     require(in_domain(np.asarray(array), domain), f"{name} must be {domain}")
-    checked: Array = np.asarray(array)[()]
-    return checked
+    result: Array = np.asarray(array)[()]
+    return result
 
 
 def in_domain(x: Array, domain: str) -> Any:
