@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from propto.check.candidates import Candidate, Reach, Splice
 from propto.check.sites import Draft
+from propto.check.suspects import Suspects
 from propto.check.typos import typos
 from propto.notes.syntax import NONE, Node
 from propto.reading.terms import MINUS_ONE, is_density, key_of, keys_in, symbols_in
@@ -21,7 +22,7 @@ type _Maker = Callable[[Draft, Node, Node], Edits]
 _MAKERS: dict[Reach, list[_Maker]] = {reach: [] for reach in Reach}
 
 
-def candidates(draft: Draft, reach: Reach, beyond: int = 0) -> Edits:
+def candidates(draft: Draft, reach: Reach, beyond: int, suspects: Suspects | None) -> Edits:
     """Those that are bolder than `beyond` and no bolder than `reach`, the smallest first."""
 
     def strangeness(edit: Candidate) -> tuple[bool, bool]:
@@ -31,7 +32,15 @@ def candidates(draft: Draft, reach: Reach, beyond: int = 0) -> Edits:
 
     for size in (x for x in Reach if beyond < x <= reach):
         found = [*typos(draft.side, draft.source)] if size is MARK else []
-        found += [x for make in _MAKERS[size] for site in draft.sites for x in make(draft, *site)]
+        sites = [(x, y, suspects.lacking(x) if suspects else None) for x, y in draft.sites]
+        sites = sites if size > FACTOR else [x for x in sites if not x[2]]  # they add no symbol
+        found += [
+            edit
+            for make in _MAKERS[size]
+            for node, parent, lacking in sites
+            for edit in make(draft, node, parent)
+            if not (suspects and lacking) or suspects.may_supply(edit, lacking)
+        ]
         yield from sorted((x for x in found if x.reach is size), key=strangeness)
 
 

@@ -1,6 +1,6 @@
 """Two lines as expressions, and how they are to be related."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -48,13 +48,15 @@ class Pair:
 
     def accepts(self, guess: Expr) -> bool:
         """Whether it would hold with this for its left side."""
+        return self.admits(guess) and bool(replace(self, left=guess).compare().holds)
+
+    def admits(self, guess: Expr) -> bool:
+        """Whether it might: a quicker test, which a guess can pass by a coincidence of sizes."""
         try:
             left, right = self._sides(guess)
         except NotationError, ShapeError:
             return False
-        return left is right or (
-            left.shape.matches(right.shape) and self.trial.accepts(left, right)
-        )
+        return left is right or (left.shape.matches(right.shape) and self.trial.admits(left, right))
 
     def undefined_at(self) -> Counterexample | None:
         """A point at which the right side has a value and the left has none."""

@@ -13,6 +13,7 @@ from propto.check.pairs import Pair
 from propto.check.results import Edit, Label, Repair
 from propto.check.sites import Draft
 from propto.check.splicing import described, spliced
+from propto.check.suspects import Suspects
 from propto.expr.nodes import ZERO, Expr, Filled, ShapeError, Symbol
 from propto.expr.traverse import substitute
 from propto.notes.syntax import Node, NotationError, replaced
@@ -51,6 +52,7 @@ class Mend(NamedTuple):
 class Mender:
     comparer: Comparer
     searches: int = 0
+    _suspects: Suspects | None = None
 
     def draft(self, side: Side, tree: Node, other: Line) -> Draft:
         scope = self.comparer.forms.scope
@@ -89,7 +91,12 @@ class Mender:
             return forms.lower(line, tree, lowering, pair.relation.view, pair.right.shape)
 
         draft = self.draft(line.side, pair.tree, other)
-        return self._search(draft, pair, lower, reach, beyond, line)
+        return self._search(draft, pair, lower, reach, beyond, line, self._suspects_in(pair))
+
+    def _suspects_in(self, pair: Pair) -> Suspects:
+        if not (self._suspects and self._suspects.pair is pair):
+            self._suspects = Suspects(pair, self.comparer.forms.lowering(pair.mode).lower)
+        return self._suspects
 
     def mend_definition(self, line: Line, other: Line, pair: Pair, reach: Reach) -> Mend | None:
         """The same, where the slip is in a definition that the line uses."""
@@ -136,6 +143,7 @@ class Mender:
         reach: Reach,
         beyond: int,
         line: Line | None,
+        suspects: Suspects | None = None,
     ) -> Mend | None:
         self.searches += 1
         if self.searches > MOST_SEARCHES:
@@ -148,8 +156,9 @@ class Mender:
         budget //= 1 if line else 4
         found: list[Mend] = []
         seen = {pair.left}
-        for candidate in candidates(draft, reach, beyond):
-            if len(seen) > budget or len(found) > 1 or (found and candidate.reach > found[0].reach):
+        for candidate in candidates(draft, reach, beyond, suspects):
+            unique = len(found) == 1 and found[0].repair.safe and candidate.reach is found[0].reach
+            if len(seen) > budget or (found and not unique):
                 break
             if not candidate.new:
                 found += self._confirmed(draft.side, candidate, pair, lower)
@@ -158,7 +167,7 @@ class Mender:
                 left = lower(replaced(draft.tree, candidate.old, candidate.new))
                 if left not in seen and left.shape.matches(pair.right.shape):
                     seen.add(left)
-                    if pair.accepts(left):
+                    if pair.admits(left):
                         found += self._confirmed(draft.side, candidate, pair, lower)
         if not found:
             return None

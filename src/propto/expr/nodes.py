@@ -10,7 +10,8 @@ from enum import Enum
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
+
+from propto.expr.interning import Interned
 
 type Operand = Expr | int | Fraction
 
@@ -64,25 +65,11 @@ class Shape(NamedTuple):
         return f"{_size_text(self.rows)} × {_size_text(self.cols)}"
 
 
-class _Interned(type):
-    """Equal nodes are one object, so that comparing and hashing them costs nothing."""
-
-    def __call__(cls, *fields: Any, **named: Any) -> Any:
-        call = (cls, *fields, *named.items()) if named else (cls, *fields)
-        node = _NODES.get(call)
-        if node is None:
-            node = super().__call__(*fields, **named)
-            if named or len(fields) < len(node.fields):
-                node = _NODES.setdefault((cls, *node.fields), node)
-            node = _NODES.setdefault(call, node)
-        return node
-
-
-_NODES: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
 _NO_SYMBOLS: frozenset[Symbol] = frozenset()
+_NO_KINDS: frozenset[type] = frozenset()
 
 
-class Expr(metaclass=_Interned):
+class Expr(metaclass=Interned):
     """The base of all nodes: structural equality, a shape, and operators that build nodes.
 
     `*` is both the scalar and the matrix product.
@@ -109,12 +96,15 @@ class Expr(metaclass=_Interned):
         shape = self._find_shape()
         scalar = state["is_scalar"] = shape is SCALAR or shape == SCALAR
         state["shape"] = SCALAR if scalar else shape
-        kinds, symbols, count = frozenset((type(self),)), _NO_SYMBOLS, 1
-        for child in children:
-            kinds |= child.kinds
-            symbols |= child.free_symbols
+        kinds, symbols, count = _NO_KINDS, _NO_SYMBOLS, 1
+        for child in children:  # a set that would gain nothing is shared, not copied
+            if not child.kinds <= kinds:
+                kinds = kinds | child.kinds if kinds else child.kinds
+            if not child.free_symbols <= symbols:
+                symbols = symbols | child.free_symbols if symbols else child.free_symbols
             count += child.node_count
-        state["kinds"], state["node_count"] = kinds, count
+        state["kinds"] = kinds if type(self) in kinds else kinds | {type(self)}
+        state["node_count"] = count
         state["free_symbols"] = self._find_free(symbols)
 
     def _find_children(self) -> tuple[Expr, ...]:

@@ -179,7 +179,7 @@ class _Parser:
             tree, self.position = NONE, self.end_of_group(first) if braced else first + 1
         inside = self.items[first + braced : self.position - braced]
         plain = (
-            x._replace(spaced=False, style="word" * (len(x.text) > 1 and x.style == "word"))
+            Lexeme(x.text, 0, 0, style="word" * (len(x.text) > 1 and x.style == "word"))
             for x in inside
         )
         return self.node("script", latex_of(plain), first, tree)
@@ -261,7 +261,7 @@ class _Parser:
                 digits += self.take()
             elif self.peek() == "." and self.peek(1).isdigit() and "." not in digits:
                 digits += self.take() + self.take()
-            elif length := self.thousands_mark(digits):
+            elif self.peek() in (",", "{") and (length := self.thousands_mark(digits)):
                 self.position += length
             else:
                 break

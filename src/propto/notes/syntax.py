@@ -1,11 +1,11 @@
 """What was written: a tree whose nodes know the tokens that they came from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from operator import attrgetter
 
-_CONTENT, _HASH, _KIND = map(attrgetter, ("_content", "_hash", "kind"))
+_KIND = attrgetter("kind")
 
 
 class NotationError(ValueError):
@@ -26,8 +26,8 @@ class Node:
     last: int
     """The node's tokens are `first` up to, and not including, `last`."""
     bold: bool
-    _content: tuple[object, ...] = field(init=False)
-    _hash: int = field(init=False)
+    content: str = field(init=False)
+    """What it says. As a key this is quicker than the node, since Python keeps a string's hash."""
     _walked: tuple[Node, ...] = field(init=False)
     _kinds: frozenset[str] | None = field(init=False)
 
@@ -42,15 +42,15 @@ class Node:
     ) -> None:
         self.kind, self.value, self.children = kind, value, children
         self.first, self.last, self.bold = first, last, bold
-        self._content = (kind, value, *map(_CONTENT, children))
-        self._hash = hash((kind, value, *map(_HASH, children)))
+        inside = "".join([x.content for x in children]) if children else ""
+        self.content = f"{kind}\0{value}\0{inside}\0"
         self._walked, self._kinds = (), None
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and self._content == other._content
+        return type(other) is Node and self.content == other.content
 
     def __hash__(self) -> int:
-        return self._hash
+        return hash(self.content)
 
     def __getitem__(self, position: int) -> Node:
         return self.children[position]
@@ -70,7 +70,7 @@ class Node:
             while stack:
                 found.append(stack.pop())
                 stack += found[-1].children[::-1]
-            object.__setattr__(self, "_walked", tuple(found))
+            self._walked = tuple(found)
         return chain((self,), self._walked)
 
     def has(self, *kinds: str) -> bool:
@@ -83,7 +83,11 @@ class Node:
         return Node(kind, value, children, self.first, self.last, self.bold)
 
     def holding(self, *children: Node) -> Node:
-        return self.become(self.kind, self.value, *children)
+        return Node(self.kind, self.value, children, self.first, self.last, self.bold)
+
+    def placed(self, first: int, last: int, bold: bool) -> Node:
+        """The same for other tokens."""
+        return Node(self.kind, self.value, self.children, first, last, bold)
 
 
 NONE = Node("none")
@@ -93,6 +97,14 @@ def spanning(kind: str, value: str, *children: Node) -> Node:
     """A node that covers the tokens of its children."""
     placed = [child for child in children if child.last] or [NONE]
     return Node(kind, value, children, min(x.first for x in placed), max(x.last for x in placed))
+
+
+def distinct(nodes: Iterable[Node]) -> list[Node]:
+    """The first of each that say the same."""
+    found: dict[str, Node] = {}
+    for node in nodes:
+        found.setdefault(node.content, node)
+    return list(found.values())
 
 
 def replaced(tree: Node, old: Node, new: Node) -> Node:

@@ -8,16 +8,19 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import product
 
-from propto.notes.syntax import Node
+from propto.notes.syntax import Node, distinct
 from propto.notes.vocabulary import GREEK
 from propto.reading.facts import Fact
-from propto.reading.signatures import signatures
+from propto.reading.signatures import Signature, signatures
 from propto.reading.terms import Key, factors_of, is_density, key_of, keys_in, stem, symbols_in
 
 type Kinds = frozenset[str]
 """A subset of S (scalar), C (column), R (row) and M (matrix)."""
+type _Patterns = tuple[str, ...]
 
 _ANY: Kinds = frozenset("SCRM")
+_NO_KIND: Kinds = frozenset()
+_SCALAR: Kinds = frozenset("S")
 _SYMBOL: Kinds = frozenset("SCM")
 _KIND = {(False, False): "S", (True, False): "C", (False, True): "R", (True, True): "M"}
 _TIMES = {"CR": "M", "RC": "S", "MM": "M", "MC": "C", "RM": "R"}
@@ -30,8 +33,7 @@ class _Conflict(Exception):
     pass
 
 
-@lru_cache(maxsize=1024)
-def _assignments(patterns: tuple[str, ...], possible: tuple[Kinds, ...]) -> list[tuple[str, ...]]:
+def _assignments(patterns: _Patterns, possible: tuple[Kinds, ...]) -> list[tuple[str, ...]]:
     """The kinds of a result and its parts, for each way of making their letters 1 or more."""
     letters = sorted(set("".join(patterns)) - {"1"})
     found = []
@@ -41,6 +43,13 @@ def _assignments(patterns: tuple[str, ...], possible: tuple[Kinds, ...]) -> list
         if all(not kind or kind in own for kind, own in zip(kinds[1:], possible, strict=True)):
             found.append(kinds)
     return found
+
+
+@lru_cache(maxsize=1024)
+def _narrowed(patterns: _Patterns, possible: tuple[Kinds, ...], allowed: Kinds) -> list[Kinds]:
+    """What is left of the result and of each part, if the result is to be one of those allowed."""
+    rows = [x for x in _assignments(patterns, possible) if x[0] in allowed]
+    return [_ANY if "" in column else frozenset(column) for column in zip(*rows, strict=True)]
 
 
 @cache
@@ -101,18 +110,18 @@ class KindSolver:
     def __init__(self) -> None:
         self.kinds: dict[Key, Kinds] = {}
         self.formulas: dict[Key, list[Node]] = {}
-        self._up: dict[Node, Kinds] = {}
-        self._settled: dict[Node, set[Kinds]] = {}
-        self._users: dict[Key, list[Node]] = {}
-        """The nodes in `_up` and `_settled` that each symbol bears on."""
+        self._up: dict[str, Kinds] = {}
+        self._settled: dict[str, set[Kinds]] = {}
+        self._users: dict[Key, list[str]] = {}
+        """The nodes in `_up` and `_settled`, by their content, that each symbol bears on."""
         self._changed: list[Key] = []
 
     def possible(self, node: Node) -> Kinds:
-        found = self._up.get(node)
+        found = self._up.get(node.content)
         if found is None:
-            found = self._up[node] = self._possible(node)
+            found = self._up[node.content] = self._possible(node)
             for key in keys_in(node):
-                self._users.setdefault(key, []).append(node)
+                self._users.setdefault(key, []).append(node.content)
         return found
 
     def _possible(self, node: Node) -> Kinds:
@@ -120,11 +129,11 @@ class KindSolver:
             return self.kinds.get(key_of(node), _SYMBOL)
         if node.kind == "mul":
             return self._prefixes(node)[-1]
-        found = frozenset(kinds[0] for _, kinds in self._options(node))
+        found = _NO_KIND.union(*[kinds[0] for _, kinds in self._options(node, _ANY)])
         return found - {"S"} if node.kind in ("identity", "matrix", "filled") else found
 
     def _prefixes(self, node: Node) -> list[Kinds]:
-        states = [frozenset("S")]
+        states = [_SCALAR]
         for factor in node.children:
             states.append(_product(states[-1], self.possible(factor)))
         if not states[-1] and all(map(self.possible, node.children)):
@@ -133,13 +142,16 @@ class KindSolver:
             )
         return states
 
-    def _options(self, node: Node) -> list[tuple[tuple[Node, ...], tuple[str, ...]]]:
+    def _options(self, node: Node, allowed: Kinds) -> list[tuple[Signature, list[Kinds]]]:
+        """The signatures that fit, each with the kinds of its result and its parts."""
         options = []
-        for result, parts in signatures(node):
-            nodes = tuple(part for part, _ in parts)
-            possible = tuple(self.possible(x) if pattern else _ANY for x, pattern in parts)
-            patterns = (result, *(pattern for _, pattern in parts))
-            options += [(nodes, kinds) for kinds in _assignments(patterns, possible)]
+        for signature in signatures(node):
+            patterns, possible = [signature.result], []
+            for part, pattern in signature.parts:
+                patterns.append(pattern)
+                possible.append(self.possible(part) if pattern else _ANY)
+            if kinds := _narrowed(tuple(patterns), tuple(possible), allowed):
+                options.append((signature, kinds))
         return options
 
     def _narrow(self, node: Node, allowed: Kinds) -> None:
@@ -148,7 +160,7 @@ class KindSolver:
             raise _Conflict
         if node.kind == "number":
             return
-        settled = self._settled.setdefault(node, set())
+        settled = self._settled.setdefault(node.content, set())
         if allowed in settled:
             return
         settled.add(allowed)
@@ -161,7 +173,7 @@ class KindSolver:
                 self.kinds[key] = allowed & current
                 self._changed.append(key)
             for child in node.children:
-                self._narrow(child, frozenset("S") if node.kind == "symbol" else _ANY)
+                self._narrow(child, _SCALAR if node.kind == "symbol" else _ANY)
         elif node.kind == "mul":
             states = self._prefixes(node)
             for factor, before in zip(node.children[::-1], states[-2::-1], strict=True):
@@ -170,12 +182,12 @@ class KindSolver:
                     return  # X aᵀb is well formed, but not from the left
                 self._narrow(factor, own)
         else:
-            wanted: dict[Node, set[str]] = {}
-            for nodes, kinds in self._options(node):
-                for part, kind in zip(nodes, kinds[1:], strict=True) if kinds[0] in allowed else ():
-                    wanted.setdefault(part, set()).update(kind or _ANY)
+            wanted: dict[Node, Kinds] = {}
+            for signature, kinds in self._options(node, allowed):
+                for (part, _), own in zip(signature.parts, kinds[1:], strict=True):
+                    wanted[part] = wanted.get(part, _NO_KIND) | own
             for part, found in wanted.items():
-                self._narrow(part, frozenset(found))
+                self._narrow(part, found)
 
     def attempt(self, node: Node, allowed: Kinds = _ANY) -> bool:
         """Narrow a node and whatever follows from that; if anything conflicts, change nothing."""
@@ -205,7 +217,7 @@ class KindSolver:
 
     def prefer(self, node: Node, kinds: str) -> None:
         current = self.possible(node)
-        if current & set(kinds) and not current <= set(kinds):
+        if not current.isdisjoint(kinds) and not current.issubset(kinds):
             self.attempt(node, frozenset(kinds))
 
 
@@ -213,7 +225,8 @@ def solve_kinds(formulas: list[Node], facts: Iterable[Fact]) -> dict[Key, str]:
     solver = KindSolver()
     for fact in facts:
         solver.prefer(fact.symbol, fact.kinds)
-    nodes = list(dict.fromkeys(node for formula in formulas for node in formula.walk()))
+    occurrences = [node for formula in formulas for node in formula.walk()]
+    nodes = distinct(occurrences)
     for node in nodes:
         if node.kind == "transpose" and node[0].kind == "symbol":
             solver.prefer(node[0], "CM")
@@ -231,7 +244,7 @@ def solve_kinds(formulas: list[Node], facts: Iterable[Fact]) -> dict[Key, str]:
             for part, pattern in signatures(node)[0].parts:
                 if pattern == "k1" or (node[1] and part == node[0]):
                     solver.prefer(part, "CM")
-    _by_custom(solver, [x for formula in formulas for x in formula.walk()], nodes)
+    _by_custom(solver, occurrences, nodes)
     return {key: next(k for k in "SCM" if k in kinds) for key, kinds in solver.kinds.items()}
 
 
@@ -289,7 +302,7 @@ def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -
             not shaped(x) and all("S" in solver.kinds.get(y, "S") for y in keys_in(x))
             for x in solver.formulas.get(key, ())
         ) and "S" in solver.kinds.get(key, "S"):
-            solver.kinds[key] = frozenset("S")
+            solver.kinds[key] = _SCALAR
     for symbol in sorted(
         symbols,
         key=lambda x: (_is_capital(x.value), stem(x.value) in ("\\beta", "w", "\\theta", "\\mu")),

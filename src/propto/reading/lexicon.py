@@ -65,11 +65,12 @@ def _subscripts(tree: Node) -> Iterator[tuple[str, list[str]]]:
 
 
 def _subscripted(tree: Node) -> Iterator[str]:
-    if tree.kind == "scripts" and tree[1]:
-        yield plain_name(tree[0])
-    elif tree.has("scripts"):
-        for child in tree.children:
-            yield from _subscripted(child)
+    stack = [tree]
+    while stack:
+        if (node := stack.pop()).kind == "scripts" and node[1]:
+            yield plain_name(node[0])
+        else:
+            stack += node.children
 
 
 def _integrates(tree: Node, letter: Node) -> bool:

@@ -46,7 +46,7 @@ class Lowering:
     sources: set[Side] = field(default_factory=set)
     """The formulas of other chains that have stood in for a term."""
     unsized: bool = False
-    _done: dict[tuple[Node, Env, Shape | None], Expr | ValueError] = field(default_factory=dict)
+    _done: dict[tuple[str, Env, Shape | None], Expr | ValueError] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.symbols = self.scope.symbols
@@ -57,7 +57,7 @@ class Lowering:
 
     def lower(self, node: Node, env: Env = Env(), want: Shape | None = None) -> Expr:  # noqa: B008
         """`want` is the shape that a bare identity or zero is to take."""
-        key = node, env, want
+        key = node.content, env, want
         found = self._done.get(key)
         if found is None:
             try:

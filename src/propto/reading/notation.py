@@ -10,7 +10,6 @@ The nodes that come out are:
 """
 
 import re
-from dataclasses import replace
 
 from propto.notes.syntax import NONE, Node, NotationError, spanning
 from propto.reading import products
@@ -174,7 +173,7 @@ class Notation:
         name = name if len(name) == 1 or name[0] == "\\" else rf"\mathrm{{{name}}}"
         if label:
             name += f"_{label}" if len(label) == 1 else f"_{{{label}}}"
-        return replace(node.become("symbol", name + mark, *indices), bold=bold)
+        return Node("symbol", name + mark, tuple(indices), node.first, node.last, bold)
 
     def subscript(self, base: str, lower: Node) -> tuple[str, list[Node]]:
         """The part of a subscript that belongs to the name, and the part that indexes."""
@@ -243,8 +242,8 @@ class Notation:
             inner = self.symbol(node.become(base.kind, base.value, *base.children), lower, mark)
             if inner.kind == "symbol":
                 end = lower.last if lower and lower.last != node.last else base.last
-                inner = replace(
-                    inner, bold=inner.bold or base.bold, last=end if upper else node.last
+                inner = inner.placed(
+                    inner.first, end if upper else node.last, inner.bold or base.bold
                 )
         elif (
             base.kind == "group"
@@ -354,7 +353,7 @@ class Notation:
         if node.value == "[" and inside.kind == "relation":
             return node.become("indicator", "", self.read(inside))
         inner = self.read(inside)
-        return replace(inner, first=node.first, last=node.last) if node.value != "{" else inner
+        return inner.placed(node.first, node.last, inner.bold) if node.value != "{" else inner
 
     def listing(self, node: Node) -> Node:
         what, on = split_given(self, node)

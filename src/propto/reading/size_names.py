@@ -88,14 +88,12 @@ def _parameters(formulas: list[Node], taken: Collection[str]) -> set[str]:
 def _letters_near(sizes: Sizes, size: Node, formulas: list[Node]) -> tuple[set[str], set[str]]:
     """The scalars that are no other size in the formulas that have this one, and in any formula."""
     beside, anywhere, rivals, named = set(), set(), set(), set()
+    shapes = {key: sizes.shape(key) for key in frozenset().union(*map(keys_in, formulas))}
+    plain = {key for key, shape in shapes.items() if shape == (ONE, ONE)}
     for formula in formulas:
         keys = keys_in(formula)
-        own = {
-            sizes.find(x) for key in keys for x in (*sizes.shape(key), *sizes.plates.get(key, ()))
-        }
-        scalars = {
-            name for name, count in keys if sizes.shape((name, count)) == (ONE, ONE) and not count
-        }
+        own = {sizes.find(x) for key in keys for x in (*shapes[key], *sizes.plates.get(key, ()))}
+        scalars = {name for name, count in keys & plain if not count}
         anywhere |= scalars
         named |= names_in(*own)
         if size in own:

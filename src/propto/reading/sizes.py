@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from propto.notes.syntax import NONE, Node
+from propto.notes.syntax import NONE, Node, distinct
 from propto.reading.facts import ONE, Fact
 from propto.reading.kinds import is_keyed
 from propto.reading.signatures import signatures
@@ -39,7 +39,7 @@ class Sizes:
     """Letters made up for sizes that the notes never name."""
     _parents: dict[Node, Node] = field(default_factory=dict)
     _apart: list[Dimensions] = field(default_factory=list)
-    _inferred: dict[Node, Dimensions] = field(default_factory=dict)
+    _inferred: dict[str, Dimensions] = field(default_factory=dict)
     _fresh: int = 0
 
     def shape(self, key: Key) -> Dimensions:
@@ -88,11 +88,11 @@ class Sizes:
         return Node("unknown", str(self._fresh))
 
     def infer(self, node: Node) -> Dimensions:
-        if known := self._inferred.get(node):
+        if known := self._inferred.get(node.content):
             return self.find(known[0]), self.find(known[1])
         fresh, shape = self._fresh, self._infer(node)
         if fresh == self._fresh:  # else it holds something like I, whose size is its own each time
-            self._inferred[node] = shape
+            self._inferred[node.content] = shape
         return shape
 
     def _infer(self, node: Node) -> Dimensions:
@@ -191,7 +191,7 @@ def solve_sizes(
 ) -> Sizes:
     """`taken` are the names that have a law or a definition, and so are no sizes."""
     sizes = Sizes(kinds, dict(ranges))
-    nodes = list(dict.fromkeys(node for formula in formulas for node in formula.walk()))
+    nodes = distinct(node for formula in formulas for node in formula.walk())
     _find_plates(sizes, formulas, nodes)
     for fact in facts:
         if fact.rows and kinds.get(key_of(fact.symbol), "S") == fact.kinds:

@@ -15,7 +15,10 @@ from propto.verify import limits
 
 type Array = Any
 """A NumPy array of float64 or of mpmath numbers."""
-_MANY = 20_000
+NOUGHT, PLUS = np.zeros(()), np.ones(())
+"""NumPy compares with an array more quickly than with a Python number. The sign of a value that is
+positive at every point is `PLUS` itself, so that products and powers can pass over it."""
+_MANY = 3_000
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,13 @@ class Arithmetic:
     cancelled: float
 
 
-def everywhere(values: Array) -> bool:
-    """Whether none is zero or false. On a few points this is far quicker than `all`."""
-    array = np.asarray(values)
-    return bool(np.count_nonzero(array) == array.size)
+def everywhere(truths: Array) -> bool:
+    """NumPy's `all` for Booleans, which on a few points takes seven times as long."""
+    return 0 not in np.asarray(truths, bool).tobytes()
+
+
+def anywhere(truths: Array) -> bool:
+    return 1 in np.asarray(truths, bool).tobytes()
 
 
 def _float_number(value: Fraction) -> Array:
@@ -61,6 +67,8 @@ def _log_gamma(x: Array) -> Array:
     """A few by the standard library, since importing scipy.special takes longer than most pages."""
     if np.size(x) > _MANY:
         return _float_function("gammaln")(x)
+    if everywhere((x > NOUGHT) & (x < 1e300)):
+        return np.array([*map(math.lgamma, x.ravel().tolist())]).reshape(x.shape)
     infinite = ((x <= 0) & (x == np.floor(x))) | (x > 1e300)
     finite = np.where(infinite, 1, x)
     logs = np.fromiter(map(math.lgamma, finite.ravel().tolist()), float, finite.size)
@@ -143,7 +151,8 @@ def precise() -> Arithmetic:
             except ArithmeticError, TypeError, ValueError:  # a pole, or a complex result
                 return mp.nan
 
-        return lambda *arrays: np.asarray(np.frompyfunc(real, len(arrays), 1)(*arrays), object)
+        of_arity = cache(lambda count: np.frompyfunc(real, count, 1))
+        return lambda *arrays: np.asarray(of_arity(len(arrays))(*arrays), object)
 
     def matrixwise(function: Callable[[Any], Any], matrices: Array) -> Array:
         flat = matrices.reshape(-1, *matrices.shape[-2:])
@@ -154,11 +163,12 @@ def precise() -> Arithmetic:
         det = matrixwise(mp.det, matrices)
         return entrywise(mp.sign)(det), entrywise(mp.log)(abs(det))
 
+    # Nothing is left without an axis: a bare mpmath number is slow to combine with an array.
     lift = entrywise(lambda x: x)
     return Arithmetic(
-        lift=lambda values: lift(np.asarray(values, dtype=float)),
-        number=lambda value: np.asarray(mp.mpf(value.numerator) / value.denominator, object),
-        function=lambda name: entrywise(scalar_functions.get(name) or getattr(mp, name)),
+        lift=lambda values: lift(np.array(values, dtype=float, ndmin=1)),
+        number=lambda value: np.array([mp.mpf(value.numerator) / value.denominator], object),
+        function=cache(lambda name: entrywise(scalar_functions.get(name) or getattr(mp, name))),
         inverse=lambda matrices: matrixwise(lambda one: mp.inverse(one).tolist(), matrices),
         signed_log_det=signed_log_det,
         cancelled=1e-15,  # drawn values, such as a simplex, are exact to float64 only

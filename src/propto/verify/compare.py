@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import isnan, nan
+from math import inf, isnan, nan
 from typing import NamedTuple
 
 import numpy as np
@@ -82,6 +82,8 @@ class Trial:
     work: int = limits.MOST_WORK
     bench: Bench = field(default_factory=Bench)
     _worlds: dict[tuple[int, int], World] = field(default_factory=dict, init=False)
+    _last_right: tuple[Expr | None, World | None, Array] = field(default=(None,) * 3, init=False)
+    """A search holds many guesses against one side."""
 
     @cached_property
     def _sizes(self) -> SizeOrder:
@@ -107,17 +109,38 @@ class Trial:
         unclear = "the numerical error is too large" if tally.unclear else ""
         return Comparison(None, unclear or tally.obstacle or UNDEFINED)
 
-    def accepts(self, guess: Expr, right: Expr) -> bool:
-        """Whether they agree. Most guesses do not, so the first wide gap dismisses one."""
+    def admits(self, guess: Expr, right: Expr) -> bool:
+        """Whether they agree at the first sizes, but for points that rounding may have spoilt.
+
+        Most guesses do not, so a wide gap at the first point dismisses one.
+        """
         numerical = uses_calculus(guess) or uses_calculus(right)
-        tally = self._empty_tally(numerical)
-        with suppress(Undecided):
-            for gap in self._each_gap(guess, right, self._first_world(0, numerical)):
-                if gap > tally.differ:
-                    break
-                if gap <= tally.agree:
-                    return bool(self.compare(guess, right, quick=True).holds)
-        return False
+        agree, differ = self._tolerances(numerical)
+        try:
+            found = iter(self._each_gap(guess, right, self._first_world(0, numerical)))
+        except Undecided:
+            return False
+        if next((x for x in found if x > differ or x <= agree), inf) > differ:
+            return False
+        rest = [x > differ for x in found if not isnan(x)]
+        return 4 * sum(rest) <= len(rest)
+
+    def moving_the_gap(self, left: Expr, right: Expr, added: bool) -> frozenset[Symbol]:
+        """Some symbols on which the ratio of two scalars, or their difference, plainly depends."""
+        world = self._first_world(0, uses_calculus(left) or uses_calculus(right))
+        tied = [y.free_symbols for x in self.bounds for y in x if y and any(x[1:])]
+        symbols = (left.free_symbols | right.free_symbols).difference(*tied)
+        symbols = symbols if self.varying is None else symbols.intersection(self.varying)
+        moved = [x for x, values in world.drawn.items() if values.ndim and x in symbols]
+        try:
+            with np.errstate(all="ignore"):
+                each = world.one_at_a_time(moved)
+                ours, theirs = self._computed(left, each), self._computed(right, each)
+                changes = gaps.changes(ours, theirs, added)
+        except Undecided:
+            return frozenset()
+        plain = limits.PLAIN_CHANGE + 2 * self.tolerance
+        return frozenset(x for x, change in zip(moved, changes, strict=True) if change > plain)
 
     def undefined_at(self, left: Expr, right: Expr) -> Counterexample | None:
         """A point at which the right side has a value and the left has none."""
@@ -147,15 +170,15 @@ class Trial:
     def _first_world(self, ladder: int, numerical: bool) -> World:
         return self._world(ladder, limits.POINTS_CALCULUS if numerical else limits.POINTS)
 
-    def _empty_tally(self, numerical: bool) -> _Tally:
-        return _Tally(
+    def _tolerances(self, numerical: bool) -> tuple[float, float]:
+        return (
             max(self.tolerance, limits.AGREE_CALCULUS if numerical else limits.AGREE),
             max(self.tolerance, limits.DIFFER_CALCULUS if numerical else limits.AGREE),
         )
 
     def _tally(self, left: Expr, right: Expr, quick: bool) -> _Tally:
         numerical = uses_calculus(left) or uses_calculus(right)
-        tally = self._empty_tally(numerical)
+        tally = _Tally(*self._tolerances(numerical))
         for ladder in _ladders(left, right, numerical):
             world = self._first_world(ladder, numerical)
             try:
@@ -196,7 +219,10 @@ class Trial:
                 raise TooCostly
         group = None if self.varying is None else world.variations
         with np.errstate(all="ignore"):
-            ours, theirs = self._computed(left, world), self._computed(right, world)
+            ours = self._computed(left, world)
+            if self._last_right[:2] != (right, world):
+                self._last_right = right, world, self._computed(right, world)
+            theirs = self._last_right[2]
             if not left.is_scalar:
                 return gaps.of_matrices(ours, theirs, group)
         if group is None:

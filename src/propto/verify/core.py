@@ -11,7 +11,7 @@ import numpy as np
 
 from propto.expr.nodes import Expr
 from propto.verify import limits
-from propto.verify.arithmetic import Array
+from propto.verify.arithmetic import NOUGHT, PLUS, Array, everywhere
 from propto.verify.frame import Frame, SignedLog
 from propto.verify.limits import Undecided
 
@@ -64,12 +64,15 @@ def signed_log(node: Expr, frame: Frame) -> SignedLog:
 
 def to_log(values: Array, frame: Frame) -> SignedLog:
     function = frame.arithmetic.function
+    if everywhere(values > NOUGHT):
+        return PLUS, function("log")(values)
     return function("sign")(values), function("log")(abs(values))
 
 
 def from_log(node: Expr, frame: Frame) -> Array:
     sign, log = signed_log(node, frame)
-    return sign * frame.arithmetic.function("exp")(log)
+    size = frame.arithmetic.function("exp")(log)
+    return size if sign is PLUS else sign * size
 
 
 def dimension(size: Expr, frame: Frame) -> int:

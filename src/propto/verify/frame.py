@@ -12,7 +12,7 @@ import numpy as np
 
 from propto.expr.nodes import Expr, Symbol
 from propto.verify import limits
-from propto.verify.arithmetic import Arithmetic, Array
+from propto.verify.arithmetic import PLUS, Arithmetic, Array, anywhere
 
 type SignedLog = tuple[Array, Array]
 """The sign of a scalar and the log of its absolute value."""
@@ -67,7 +67,11 @@ class Frame:
         return np.broadcast_to(values, (length, *values.shape[1:]))
 
 
+def signs_product(one: Array, other: Array) -> Array:
+    return other if one is PLUS else one if other is PLUS else one * other
+
+
 def without_residue(total: Array, scale: Array, cancelled: float) -> Array:
     """The total of some terms, but zero where only their rounding error is left."""
     residue = abs(total) < cancelled * scale
-    return np.where(residue, 0 * total, total) if np.count_nonzero(residue) else total
+    return np.where(residue, 0 * total, total) if anywhere(residue) else total

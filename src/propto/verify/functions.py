@@ -8,26 +8,25 @@ import numpy as np
 
 from propto.expr import nodes as n
 from propto.verify import limits
-from propto.verify.arithmetic import Array, everywhere
+from propto.verify.arithmetic import NOUGHT, PLUS, Array, everywhere
 from propto.verify.arrays import as_matrix, fitted, shape_of
 from propto.verify.core import dimension, from_log, log_of, signed_log, value, value_of
-from propto.verify.frame import Frame, SignedLog
+from propto.verify.frame import Frame, SignedLog, signs_product
 
 _IN_LOG_SPACE = {"exp", "normal_cdf", "gamma", "factorial", "beta", "binomial", "multigamma"}
 _HALF = n.Number(Fraction(1, 2))
-_PLUS = np.ones(())
 
 
 def _log_gamma(x: Array, frame: Frame) -> SignedLog:
     log = frame.arithmetic.function("log_gamma")(x)
-    if everywhere(x > 0):
-        return _PLUS, log
+    if everywhere(x > NOUGHT):
+        return PLUS, log
     return np.where(log == np.inf, 1, frame.arithmetic.function("gamma_sign")(x)), log
 
 
 def _gamma_ratio(above: list[Array], below: list[Array], frame: Frame) -> SignedLog:
     tops, bottoms = ([_log_gamma(x, frame) for x in side] for side in (above, below))
-    sign = reduce(np.multiply, [sign for sign, _ in tops + bottoms])
+    sign = reduce(signs_product, [sign for sign, _ in tops + bottoms])
     return sign, sum(log for _, log in tops) - sum(log for _, log in bottoms)
 
 
@@ -44,9 +43,9 @@ def _log_call(node: n.Call, frame: Frame) -> SignedLog | None:
     x = value(first, frame)
     match node.function:
         case "exp":
-            return _PLUS, x
+            return PLUS, x
         case "normal_cdf":
-            return _PLUS, frame.arithmetic.function("log_normal_cdf")(x)
+            return PLUS, frame.arithmetic.function("log_normal_cdf")(x)
         case "gamma":
             return _log_gamma(x, frame)
         case "factorial":
@@ -66,7 +65,7 @@ def _log_call(node: n.Call, frame: Frame) -> SignedLog | None:
 def _function(node: n.Call, frame: Frame) -> Array:
     if node.function == "log":
         sign, log = signed_log(node.arguments[0], frame)
-        return np.where(sign >= 0, log, log * np.nan)
+        return log if sign is PLUS else np.where(sign >= 0, log, log * np.nan)
     if node.function in _IN_LOG_SPACE:
         return from_log(node, frame)
     return frame.arithmetic.function(node.function)(*(value(x, frame) for x in node.arguments))

@@ -4,12 +4,14 @@ There are only a few points, so plain Python is quicker here than NumPy.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from math import inf, isfinite, isnan, nan
+from operator import sub
 from typing import Any
 
 import numpy as np
 
-from propto.verify.arithmetic import Array
+from propto.verify.arithmetic import PLUS, Array
 from propto.verify.frame import SignedLog
 from propto.verify.limits import LARGEST_LOG
 
@@ -19,8 +21,9 @@ _Logs = Sequence[tuple[float, Any]]
 
 
 def at_each_point(side: SignedLog, points: int) -> _Logs:
-    signs, logs = np.asarray(side[0]).ravel().tolist(), np.asarray(side[1]).ravel().tolist()
-    return list(zip(signs * (points // len(signs)), logs * (points // len(logs)), strict=True))
+    signs = [1] if side[0] is PLUS else np.asarray(side[0]).ravel().tolist()
+    logs = np.asarray(side[1]).ravel().tolist()
+    return list(zip(cycle(signs), logs * (points // len(logs))))
 
 
 def of_equality(left: _Logs, right: _Logs) -> Iterator[float]:
@@ -51,16 +54,28 @@ def _gap(
     left: tuple[float, Any], right: tuple[float, Any], factor: float = 1, log_factor: Any = 0
 ) -> float:
     (sign, log), (other_sign, other_log) = left, right
+    if sign * other_sign * factor > 0 and abs(log) < LARGEST_LOG > abs(other_log):
+        # A log of 1e6 carries a rounding error of 1e-10 before anything is compared.
+        return float(abs(log - other_log - log_factor) / (1 + 1e-3 * abs(log)))
     if not (log < LARGEST_LOG and other_log < LARGEST_LOG) or isnan(sign * other_sign):
         return nan
     if log == -inf:
         return 0 if other_log == -inf else inf
-    if log <= -LARGEST_LOG:
-        return nan
-    if other_log == -inf or not sign * other_sign * factor > 0:
-        return inf
-    # A log of 1e6 carries a rounding error of 1e-10 before anything is compared.
-    return float(abs(log - other_log - log_factor) / (1 + 1e-3 * abs(log)))
+    return nan if log <= -LARGEST_LOG else inf
+
+
+def changes(left: _Logs, right: _Logs, added: bool) -> Gaps:
+    """How far the ratio, or the difference, is at each later point from that at the first."""
+    if added:
+        ours, theirs = ([float(sign * np.exp(log)) for sign, log in x] for x in (left, right))
+        scales = [abs(x) + abs(y) + 1e-9 for x, y in zip(ours, theirs, strict=True)]
+        first, *later = map(sub, ours, theirs, strict=True)
+        return [abs(x - first) / (scales[0] + y) for x, y in zip(later, scales[1:], strict=True)]
+    first, *later = (
+        x - y if max(abs(x), abs(y)) < LARGEST_LOG else nan
+        for (_, x), (_, y) in zip(left, right, strict=True)
+    )
+    return [abs(x - first) for x in later]
 
 
 def of_matrices(left: Array, right: Array, group: int | None) -> Gaps:

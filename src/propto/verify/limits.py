@@ -13,6 +13,8 @@ AGREE_PRECISE = 1e-11
 """The same in high precision, where only the rounding of the drawn values remains."""
 BEYOND_ROUNDING = 1e-5
 """A gap this wide at every point is taken as real, until the line comes to be blamed for it."""
+PLAIN_CHANGE = 1e-2
+"""A gap that changes by this much with a symbol depends on it, whatever the numerical error."""
 DIGITS = 40
 
 POINTS = 12

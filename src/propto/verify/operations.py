@@ -11,9 +11,9 @@ import numpy as np
 from propto.expr import nodes as n
 from propto.expr.nodes import Expr
 from propto.verify import limits
-from propto.verify.arithmetic import FLOAT64, Array, everywhere
+from propto.verify.arithmetic import FLOAT64, NOUGHT, PLUS, Array, everywhere
 from propto.verify.core import from_log, log_of, signed_log, to_log, value, value_of
-from propto.verify.frame import Frame, SignedLog, without_residue
+from propto.verify.frame import Frame, SignedLog, signs_product, without_residue
 from propto.verify.limits import Undecided
 
 value_of(n.Number)(lambda node, frame: frame.arithmetic.number(node.value))
@@ -88,8 +88,8 @@ def _factors(node: n.Mul, frame: Frame) -> tuple[list[Expr], list[Array], Array 
 
 def _switches(factors: list[Expr], frame: Frame) -> list[Array]:
     """The factors whose zero outweighs an undefined one: an indicator, and the x of x log y."""
-    if len(factors) == 2 and isinstance(factors[1], n.Call) and factors[1].function == "log":
-        return [value(factors[0], frame)]
+    if len(factors) == 2 and type(factors[1]) is n.Call and factors[1].function == "log":
+        return [] if everywhere((x := value(factors[0], frame)) != NOUGHT) else [x]
     return [value(x, frame) for x in factors if type(x) is n.Indicator]
 
 
@@ -113,9 +113,9 @@ def _multiply(node: n.Mul, frame: Frame) -> Array:
 @log_of(n.Mul)
 def _log_multiply(node: n.Mul, frame: Frame) -> SignedLog:
     scalars, runs, _ = _factors(node, frame)
-    parts = [signed_log(x, frame) for x in scalars] + [to_log(run, frame) for run in runs]
-    signs, logs = zip(*parts, strict=True)
-    sign, log = reduce(mul, signs), reduce(add, logs)
+    (sign, log), *rest = [signed_log(x, frame) for x in scalars] + [to_log(x, frame) for x in runs]
+    for other_sign, other_log in rest:
+        sign, log = signs_product(sign, other_sign), log + other_log
     for switch in _switches(scalars, frame):
         sign, log = np.where(switch == 0, 0, sign), np.where(switch == 0, -np.inf, log)
     return sign, log
@@ -137,14 +137,14 @@ def _divide(node: n.Div, frame: Frame) -> Array:
 @log_of(n.Div)
 def _log_divide(node: n.Div, frame: Frame) -> SignedLog:
     above, below = signed_log(node.numerator, frame), signed_log(node.denominator, frame)
-    return above[0] * below[0], above[1] - below[1]
+    return signs_product(above[0], below[0]), above[1] - below[1]
 
 
 @value_of(n.Pow)
 def _power(node: n.Pow, frame: Frame) -> Array:
     exponent = value(node.exponent, frame)
     if node.is_scalar:
-        if isinstance(node.exponent, n.Number) and node.exponent.value.denominator == 1:
+        if type(node.exponent) is n.Number and node.exponent.value.denominator == 1:
             return frame.arithmetic.function("power")(value(node.base, frame), exponent)
         return from_log(node, frame)
     matrix = value(node.base, frame)
@@ -164,7 +164,7 @@ def _power(node: n.Pow, frame: Frame) -> Array:
 def _log_power(node: n.Pow, frame: Frame) -> SignedLog:
     sign, log = signed_log(node.base, frame)
     exponent = value(node.exponent, frame)
-    if everywhere(sign > 0) and everywhere(exponent):
+    if (sign is PLUS or everywhere(sign > NOUGHT)) and everywhere(exponent != NOUGHT):
         return sign, exponent * log
     sign = frame.arithmetic.function("power")(sign, exponent)
     log = np.where(exponent == 0, 0, exponent * log)

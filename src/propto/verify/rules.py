@@ -57,9 +57,14 @@ def line_nodes(
     return Nodes(x, log_step + log_slope)
 
 
+@cache
+def _evenly(count: int) -> Array:
+    return np.linspace(-1, 1, count)
+
+
 def _sinh_grid(centre: Array, width: Array, count: int, reach: float) -> tuple[Array, Array]:
     extent = np.arcsinh(reach / width)
-    t = np.linspace(-1, 1, count).reshape(-1, *(1,) * centre.ndim) * extent
+    t = _evenly(count).reshape(-1, *(1,) * centre.ndim) * extent
     return centre + width * np.sinh(t), np.log(width * np.cosh(t) * 2 * extent / (count - 1))
 
 
@@ -67,7 +72,8 @@ def _onto_interval(u: Array, lower: Array, upper: Array) -> tuple[Array, Array]:
     """A map of the real line onto (lower, upper), and the log of its slope."""
     below, above = not np.isinf(lower).any(), not np.isinf(upper).any()
     if below and above:
-        log_share, log_rest = -np.logaddexp(0, -u), -np.logaddexp(0, u)
+        excess = np.log1p(np.exp(-abs(u)))  # one pass, where logaddexp would take two
+        log_share, log_rest = np.minimum(u, 0) - excess, -np.maximum(u, 0) - excess
         length = upper - lower
         return lower + length * np.exp(log_share), np.log(length) + log_share + log_rest
     if below or above:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -51,7 +52,6 @@ class World:
         self.drawn: dict[Symbol, Array] = {
             x: np.asarray(k, float) for x, k in (sizes or {}).items()
         }
-        self._rng = np.random.default_rng(seed)
         self._varying = varying
         self._positive = positive
         self._rounded = rounded
@@ -62,6 +62,10 @@ class World:
             base = bound.element.base if isinstance(bound.element, n.Indexed) else bound.element
             self._bounds.setdefault(base, []).append(bound)
             self._ceilings |= (bound.upper or bound.total or n.ONE).free_symbols
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.frame.seed)
 
     @classmethod
     def given(
@@ -77,6 +81,13 @@ class World:
         values = {x: array[chosen] if array.ndim else array for x, array in self.drawn.items()}
         world = World.given(values, len(chosen), arithmetic)
         world.frame.seed = self.frame.seed
+        return world
+
+    def one_at_a_time(self, moved: list[Symbol]) -> World:
+        """The first point, and then that point with each of these symbols taken from the second."""
+        world = self.only([0] * (len(moved) + 1), FLOAT64)
+        for place, symbol in enumerate(moved, 1):
+            world.drawn[symbol][place] = self.drawn[symbol][1]
         return world
 
     def _lookup(self, symbol: Symbol) -> Array:
@@ -115,7 +126,8 @@ class World:
             values = self._integers(symbol, lower, upper, shape)
         else:
             values = self._reals(symbol.domain, lower, upper, shape)
-        return values.astype(float).repeat(repeats, axis=0)
+        values = np.asarray(values, float)
+        return values.repeat(repeats, axis=0) if repeats > 1 else values
 
     def _limit(self, symbol: Symbol, side: int, repeats: int) -> Array | None:
         """The tightest limit on one side, over a group of points if the symbol is held in it."""
@@ -142,7 +154,7 @@ class World:
         values = low + (high - low) * self._rng.random(shape)
         if not self._rounded:
             return values
-        parts = np.where(high - low > 2.5, 1, 10)
+        parts = 10.0 - 9.0 * (high - low > 2.5)
         rounded = np.rint(values * parts) / parts
         return np.where((rounded > low - 0.05) & (rounded < high + 0.05), rounded, values.round(2))
 
