@@ -89,6 +89,10 @@ class Trial:
     def _sizes(self) -> SizeOrder:
         return order_sizes(self.expressions)
 
+    @property
+    def _is_laborious(self) -> bool:
+        return any(self.bench.work.get(x, 0) > limits.LABORIOUS for x in self.expressions)
+
     def afresh(self) -> Trial:
         """The same at other points."""
         return replace(self, seed=self.seed + 101)
@@ -117,6 +121,10 @@ class Trial:
         numerical = uses_calculus(guess) or uses_calculus(right)
         agree, differ = self._tolerances(numerical)
         try:
+            if numerical and self._is_laborious:
+                lone = self._world(0, 1 if self.varying is None else _VARIATIONS - 1)
+                if any(x > differ for x in self._each_gap(guess, right, lone)):
+                    return False
             found = iter(self._each_gap(guess, right, self._first_world(0, numerical)))
         except Undecided:
             return False

@@ -44,6 +44,8 @@ MOST_WORK = 4_000_000
 """Entries computed under sums and integrals, in one world."""
 WORK_TO_WIDEN = 100_000
 """What those further points may take."""
+LABORIOUS = 2_000
+"""Above this much work at a point, fewer points are quicker, so a guess is first tried at one."""
 WORK_A_POINT = 20_000
 """The least that a world of many points is allowed."""
 MOST_TERMS = 20_000
