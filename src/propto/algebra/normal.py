@@ -39,6 +39,7 @@ from propto.expr.traverse import map_children
 
 MOST_PRODUCTS = 60_000
 """Of two terms, in one normal form."""
+_UNIT: Form = (Term(),)
 
 
 class TooLarge(ValueError):
@@ -123,7 +124,7 @@ class Normaliser:
 
     def distribute(self, *forms: Form) -> Form:
         """The product with every bracket multiplied out, whatever it holds."""
-        return self.settle_all(reduce(self._times, forms, (Term(),)))
+        return self.settle_all(reduce(self._times, forms, _UNIT))
 
     def across(self, factor: Expr, form: Form) -> Form:
         """The factor, in one piece so that it can cancel, times each term."""
@@ -183,8 +184,8 @@ class Normaliser:
         chain = left.chain + right.chain
         words, chain = split_words(cancel(chain)) if chain else ([], ())
         powers = (*left.powers, *right.powers, *map(Power, words))
-        coefficient = left.coefficient
-        coefficient = coefficient if right.coefficient == 1 else coefficient * right.coefficient
+        one, other = left.coefficient, right.coefficient
+        coefficient = one if other == 1 else other if one == 1 else one * other
         return (self.merge(Term(coefficient, powers, chain, left.ranges + right.ranges)),)
 
     def _under(self, ranges: tuple[Range, ...], left: Term, right: Form) -> Form:

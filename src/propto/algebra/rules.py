@@ -41,7 +41,7 @@ def rewrite(node: Expr, algebra: Normaliser) -> Form | None:
 
 def small_integer(node: Expr) -> int | None:
     if isinstance(node, n.Number) and node.value.denominator == 1:
-        return int(node.value) if abs(node.value) <= _LARGEST_EXPONENT else None
+        return node.value.numerator if abs(node.value.numerator) <= _LARGEST_EXPONENT else None
     return None
 
 

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+from math import isfinite
 
 import numpy as np
 
@@ -22,6 +24,7 @@ def _letter(match: re.Match[str]) -> str:
         return {"ell": "ℓ", "bullet": "•"}.get(name, match[0])
 
 
+@lru_cache(maxsize=1024)
 def plain(latex: str) -> str:
     r"""A name as Unicode: σ̂² for `\hat{\sigma}^2`."""
     text = re.sub(r"\\([a-zA-Z]+)", _letter, latex)
@@ -37,7 +40,7 @@ def number(values: Array) -> str:
     if array.ndim >= 2 and array.shape[-1] == 1:
         array = array[..., 0]
     if array.ndim == 0:
-        return f"{float(array) + 0:.4g}" if np.isfinite(array) else "not finite"
+        return f"{value + 0:.4g}" if isfinite(value := float(array)) else "not finite"
     return "[" + ", ".join(map(number, array)) + "]"
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
+from propto.notes.conditionals import CONDITIONALS
 from propto.notes.document import Token
 from propto.notes.macros import Macro, Macros, Parameter
 from propto.notes.stream import MacroError, Stream
@@ -29,6 +30,10 @@ def define_at(macros: Macros, text: str, start: int) -> int:
 
 def expand(macros: Macros, tokens: Iterable[Token]) -> tuple[Token, ...]:
     """A formula's tokens with its own definitions read and all macros expanded."""
+    tokens = tuple(tokens)
+    texts = {token.text for token in tokens}
+    if all(table.keys().isdisjoint(texts) for table in (macros.table, DEFINERS, CONDITIONALS)):
+        return tokens
     stream, found = Stream(tokens), []
     for token in macros.expand(stream):
         if token.text in DEFINERS:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from string import ascii_letters, digits
 from typing import NamedTuple
 
 from propto.notes import vocabulary as words
@@ -11,6 +12,7 @@ from propto.notes.syntax import NotationError
 MOST_NESTING = 60
 AS_WRITTEN = {"=!": "=", "\\asymptotic": "\\sim"}
 """The relations that have lexemes of their own, but no LaTeX."""
+_PLAIN = frozenset(ascii_letters + digits + "}^_+-/),") - words.ALIASES.keys()
 _WORD = re.compile(r"[^\W\d_][\w.\-]*( [A-Z]\w+)?|Inv(erse)?[ -]\w+|inv(erse)?[ -]\w+")
 _IMPOSED = re.compile(r"!|set|H_|\?|want")
 _DEFINED = re.compile(r"def|Delta|triangle")
@@ -66,7 +68,11 @@ class _Cleaner:
 
     def run(self) -> list[Lexeme]:
         while self.position < len(self.tokens):
-            self.step(self.take())
+            token = self.take()
+            if token.text in _PLAIN and not self.spaced:  # as most are
+                self.out.append(Lexeme(*token))
+            else:
+                self.step(token)
         return self.out
 
     def peek(self, ahead: int = 0) -> str:

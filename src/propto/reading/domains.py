@@ -14,10 +14,10 @@ Evidence = Iterator[tuple[str, Node, Domain]]
 
 
 def solve_domains(
-    formulas: list[Node], facts: Iterable[Fact], kinds: Mapping[Key, str], conventions: Conventions
+    nodes: list[Node], facts: Iterable[Fact], kinds: Mapping[Key, str], conventions: Conventions
 ) -> dict[Key, Domain]:
     found = [("stated", fact.symbol, fact.domain) for fact in facts if fact.domain]
-    for node in dict.fromkeys(node for formula in formulas for node in formula.walk()):
+    for node in nodes:
         found += (
             _from_law(node, conventions, kinds) if node.kind == "law" else _from_use(node, kinds)
         )

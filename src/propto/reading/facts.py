@@ -122,6 +122,8 @@ def formula_facts(chain: Chain) -> Iterator[Fact]:
     """From `a, b > 0`, `0 < θ < 1`, `θ ∈ (0, 1)` and `X ∈ ℝ^{n × p}`."""
     trees, relations = [side.tree for side in chain.sides], chain.relations
     subject, fact = chain.head, Fact(chain.offset, NONE)
+    if "=" in relations:
+        return
     texts = [side.latex.replace(" ", "") for side in chain.sides]
     if relations in ([">"], ["\\geq"]) and (
         texts[1] == "0" or (texts[1].isdigit() and relations == [">"])

@@ -151,7 +151,7 @@ class Notation:
         name = plain_name(node)
         if not name:
             raise NotationError(f"`{node.value}` over a formula is not understood")
-        bold = any(x.bold for x in node.walk())
+        bold = any(x.bold for x in node.walk()) if node.children else node.bold
         if name in ("I", "\\mathbb{I}") and not mark and "I" not in self.lexicon.defined:
             size = self.read(lower[0]) if lower and lower[0] else NONE
             return node.become(

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from propto.expr.build import add_all, multiply_all
 from propto.expr.nodes import ONE, Domain, Expr, Neg, Number, Shape, Symbol
-from propto.notes.syntax import Node, NotationError
+from propto.notes.syntax import Node, NotationError, distinct
 from propto.reading.conventions import Conventions
 from propto.reading.declarations import Declaration
 from propto.reading.domains import positive_in, solve_domains
@@ -111,14 +111,14 @@ def solve_symbols(
     declarations: Mapping[str, Declaration],
     sizes: Sizes,
 ) -> Symbols:
-    nodes = list(dict.fromkeys(node for formula in formulas for node in formula.walk()))
+    nodes = distinct(node for formula in formulas for node in formula.walk())
     subjects = [x for declaration in declarations.values() for x in declaration.subjects]
     declared = {x.key for x in subjects}
     targets = [y for x in nodes if is_density(x) for y in members(x[0])]
     averaged = [y for x in nodes if x.kind == "moment" for y in x[0].children if y.kind == "symbol"]
     indices = _indices(nodes)
     size_keys = _size_keys(nodes, sizes, indices)
-    domains = solve_domains(formulas, facts, sizes.kinds, conventions)
+    domains = solve_domains(nodes, facts, sizes.kinds, conventions)
     domains = _with_counts(domains, nodes, indices, declarations)
     for declaration in (x for x in declarations.values() if not x.is_law):
         domains = dict(positive_in(declaration.body, declaration.names, sizes.kinds)) | domains

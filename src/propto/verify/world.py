@@ -11,7 +11,7 @@ from propto.expr import nodes as n
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.model.model import Bound
 from propto.verify import limits
-from propto.verify.arithmetic import FLOAT64, Arithmetic, Array
+from propto.verify.arithmetic import FLOAT64, Arithmetic, Array, everywhere
 from propto.verify.evaluate import dimension, value
 from propto.verify.frame import Frame
 
@@ -108,7 +108,9 @@ class World:
         shape = (self.points // repeats, *(dimension(size, self.frame) for size in sizes))
         if math.prod(shape) > limits.MOST_ENTRIES:
             raise limits.Undecided(f"{symbol.name} is too large")
-        lower, upper, total = [self._limit(symbol, side, repeats) for side in (1, 2, 3)]
+        lower = upper = total = None
+        if symbol in self._bounds:
+            lower, upper, total = [self._limit(symbol, side, repeats) for side in (1, 2, 3)]
         definite = symbol.domain is Domain.POSITIVE_DEFINITE or (
             self._positive and symbol.shape.square
         )
@@ -156,7 +158,8 @@ class World:
             return values
         parts = 10.0 - 9.0 * (high - low > 2.5)
         rounded = np.rint(values * parts) / parts
-        return np.where((rounded > low - 0.05) & (rounded < high + 0.05), rounded, values.round(2))
+        inside = (rounded > low - 0.05) & (rounded < high + 0.05)
+        return rounded if everywhere(inside) else np.where(inside, rounded, values.round(2))
 
     def _reals(self, domain: Domain, lower: Array, upper: Array, shape: tuple[int, ...]) -> Array:
         signed = domain in (Domain.REAL, Domain.SYMMETRIC)
