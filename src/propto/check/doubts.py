@@ -152,11 +152,13 @@ def _unnamed_size(forms: Forms, pair: Pair, left: set[Symbol], right: set[Symbol
     numbers = (x for x in symbols if x.is_scalar and not (x.plates or pair.has_dimension(x)))
     letters = [x for x in numbers if len(x.name) == 1 and x.name not in scope.declarations]
     letters = [x for x in letters if x not in unnamed and x.domain is not Domain.INDEX]
+    letters += [x for x in symbols if x.name in sizes.uncustomary]
     for size, letter in product(unnamed, letters):
-        if letter.name in scope.constants and size.name in sizes.guessed:
+        if letter is size or (letter.name in scope.constants and size.name in sizes.guessed):
             continue
         fits = replace(pair, settings=(*pair.settings, (letter, size))).compare().holds
         usual = letter.name in "npdkmNDKMq" and letter.domain is not Domain.SIZE
+        usual &= e.Opaque not in pair.left.kinds | pair.right.kinds
         if fits or (usual and letter in left ^ right and size.name in sizes.invented):
             reason = f"it is not known whose dimension {letter.name} is"
             return Doubt(reason, f"propto: $x$ has length ${letter.name}$", firm=bool(fits))

@@ -35,6 +35,7 @@ _NOUN = r"(?P<noun>(?:column |row )?vectors?|matri(?:x|ces)|scalars?)"
 _BY = r"\$(?P<rows>[^$=]+?) ?\\times ?(?P<cols>[^$=]+)\$"
 _LENGTH = r"\$(?P<rows>[^$=]{1,8})\$"
 _IS = r" (?:is|are|be|being|denotes?|as|is now|are both)(?: an?| the)? "
+_VERBS = (" is ", " denotes ", " has ", " be ")
 _HAS = "(?:of|has|have|with)"
 _SHAPES = [
     re.compile(pattern, re.IGNORECASE)
@@ -110,7 +111,10 @@ def _sentence_facts(words: str, offset: int, read: ReadText) -> Iterator[Fact]:
         definite = kinds == "M" and (rows == cols) and _DEFINITE.search(described)
         domain = Domain.POSITIVE_DEFINITE if definite else None
         if "row" not in noun and not (parts.get("rows") and not rows):
-            for symbol in _named(parts["names"], read):
+            names = parts["names"]
+            if words.startswith(_VERBS, match.end("names")) and match.end("names") == match.end():
+                names = re.sub(rf",? and {_MATH}$", "", names)  # "the matrix X and n is its length"
+            for symbol in _named(names, read):
                 if symbol not in (rows, cols):
                     yield Fact(offset, symbol, kinds, rows, cols, domain)
     for pattern, domain in _DOMAINS if re.search("positive|symmetric", words) else ():

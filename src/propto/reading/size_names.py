@@ -1,13 +1,13 @@
 """Finding the letter by which notes mean a size that they never tie to a vector or a sum."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from propto.notes.syntax import Node
 from propto.reading.domains import proportions
 from propto.reading.facts import ONE
-from propto.reading.terms import factors_of, keys_in, names_in
+from propto.reading.terms import factors_of, keys_in, names_in, symbols_in
 
 if TYPE_CHECKING:
     from propto.reading.sizes import Sizes
@@ -30,6 +30,7 @@ def name_unknowns(sizes: Sizes, formulas: list[Node], taken: Collection[str]) ->
         return
     reserved = {*taken, *sizes.ranges, *_parameters(formulas, taken), *proportions(formulas)}
     used = names_in(*formulas, *uses) | reserved
+    reserved |= used - {x for formula in formulas for x in _numbers_in(formula)}
     counting = _counting(formulas)
     for number, size in enumerate(unnamed):
         letters = _customary(sizes, size, size in long)
@@ -42,6 +43,7 @@ def name_unknowns(sizes: Sizes, formulas: list[Node], taken: Collection[str]) ->
         counting = [x for x in counting if x != name]
         if options:
             owner = next((key[0] for key, shape in shapes.items() if shape[0] == size), None)
+            sizes.uncustomary |= {name} - {*letters}
             sizes.guessed.setdefault(
                 name, f"{owner} has {name} rows" if owner else f"an index runs to {name}"
             )
@@ -60,8 +62,17 @@ def _counting(formulas: list[Node]) -> list[str]:
                 found.append(node[0])
             elif node[1].kind == "sum" and node[0].kind == "div" and node[0][0] == ONE:
                 found += [node[0][1]] * (node[0][1].kind == "symbol" and not node[1][2])
-    alone = (names_in(x) for x in found if len(keys_in(x)) == 1)
-    return list(dict.fromkeys(name for (name,) in alone if len(name) == 1))
+    letters = (x.value for node in found for x in symbols_in(node) if not x.children)
+    return list(dict.fromkeys(x for x in letters if len(x) == 1))
+
+
+def _numbers_in(node: Node) -> Iterator[str]:
+    """The letters that are computed with. The m of p(y | m) or of AIC(m) only names a model."""
+    if node.kind == "symbol":
+        yield node.value
+    parts = [y for x in node.children for y in x.children] if node.kind == "apply" else None
+    for part in node.children if parts is None else (x for x in parts if x.kind != "symbol"):
+        yield from _numbers_in(part)
 
 
 def _is_two_pi(node: Node) -> bool:

@@ -35,6 +35,8 @@ class Sizes:
     plates: dict[Key, tuple[Node, ...]] = field(default_factory=dict)
     guessed: dict[str, str] = field(default_factory=dict)
     """Sizes matched to a dimension by custom alone, with that assumption in words."""
+    uncustomary: set[str] = field(default_factory=set)
+    """Those of them that are surely sizes, but whose letter does not say of what."""
     invented: set[str] = field(default_factory=set)
     """Letters made up for sizes that the notes never name."""
     _parents: dict[Node, Node] = field(default_factory=dict)
