@@ -26,6 +26,47 @@ def statements(model):
 
 
 READINGS = {
+    "an indicator on an absolute value": (
+        [r"y \sim N(r, 1)", rf"r {N01} I(|r| < 1)"],
+        "r ~ TN(0, 1, -1, 1)",
+    ),
+    "an indicator with the limit first": (
+        [r"y \sim N(r, 1)", rf"r {N01} I(c < r)"],
+        "r ~ TN(0, 1, c, ∞)",
+    ),
+    "an interval": ([r"y \sim N(r, 1)", rf"r {N01}, r \in [0, 2]"], "r ~ TN(0, 1, 0, 2)"),
+    "a limit on one of a list": (
+        [r"y \sim N(a + b, 1)", rf"a, b {N01}, b > 0"],
+        "a ~ N(0, 1)",
+        "b ~ TN(0, 1, 0, ∞)",
+    ),
+    "limits that the laws imply": (
+        [r"y \sim Gamma(a, b), \quad a, b > 0", r"a \sim Exp(1)", rf"\log b {N01}"],
+        "a ~ Exp(1)",
+        "b ~ LogNormal(0, 1)",
+    ),
+    "a mean with a lag": (
+        [r"y_t \sim Poisson(m_t)", r"\log m_t = b y_{t-1}", r"t = 2, \dots, T", f"b {N01}"],
+        "y_t | b, y_(t - 1) ~ Poisson(e^(b y_(t - 1))), t = 2, …, T",
+    ),
+    "a capital for the group": (
+        [r"y_i \sim N(a_{S[i]}, 1)", f"a_j {N01}"],
+        "y_i | a ~ N(a_(S_i), 1), i = 1, …, n",
+    ),
+    "an intercept among the coefficients": (
+        [r"y_i \sim N(b_0 + \sum_{j=1}^p b_j x_{ij}, 1)", rf"b_j {N01}, j = 0, \dots, p"],
+        "b₀ ~ N(0, 1)",
+        "b_j ~ N(0, 1), j = 1, …, p",
+    ),
+    "the probability of each cell": (
+        [r"(y_1, y_2, y_3) \sim Multinomial(n; q/2, q/2, 1 - q)", r"q \sim U(0, 1)"],
+        "y | q ~ Multinomial(n, [q/2 ; q/2 ; 1 - q])",
+    ),
+    "a shifted law": ([r"y \sim t_\nu(0, 1)", r"\nu - 1 \sim Exp(r)"], "ν̃ ~ Exp(r)"),
+    "the inverse of a matrix called D": (
+        [r"y_i \sim N_q(0, D)", r"D^{-1} \sim Wishart(k, R)"],
+        "D ~ IW(k, R⁻¹)",
+    ),
     "a label's value": (
         [r"y_i | z_i = k \sim Poisson(\lambda_k)", rf"\lambda_k {GAMMA}", r"P(z_i = k) = w_k"],
         "y_i | λ, z_i ~ Poisson(λ_(z_i)), i = 1, …, n",
@@ -256,7 +297,56 @@ def test_a_chain_of_switches_is_conjugate():
     }
 
 
+IN_WORDS = {
+    r"$r \sim N(0, 1)$, truncated to $(-1, 1)$": "r ~ TN(0, 1, -1, 1)",
+    r"$r \sim N(0, 1)$ restricted to be positive": "r ~ TN(0, 1, 0, ∞)",
+    r"$s \sim N(0, 1)$ and $r \sim N(s, 1)$, subject to $s > 2$": "s ~ TN(0, 1, 2, ∞)",
+    r"$r \sim N(0, 1)$. We want the probability that $r > 0$": "r ~ N(0, 1)",
+    r"$r \sim Gamma(a, b)$, where $b$ is the scale parameter": "r ~ Gamma(a, 1/b)",
+    r"$r \sim Gamma(a, b)$, so that $E[r] = a b$": "r ~ Gamma(a, 1/b)",
+    r"$r \sim Exp(m)$ with mean $m$": "r ~ Exp(1/m)",
+    r"$r \sim NB(m, k)$ with mean $m$ and dispersion $k$": "r ~ NegBin(k, k/(k + m))",
+    r"$r \sim N(0, 10)$, where 10 is the prior standard deviation": "r ~ N(0, 10²)",
+    r"$r \sim N(0, s^2)$ with standard deviation $s$": "r ~ N(0, s²)",
+    r"$r$ is uniform on $\{1, \dots, n\}$": "r ~ DiscreteUniform(1, n)",
+    r"$r$ is uniformly distributed on $[0, 5]$": "r ~ Uniform(0, 5)",
+    r"we give $r$ a normal prior $N(1, 2)$": "r ~ N(1, 2)",
+    r"we put a flat prior on $r$": "p(r) ∝ 1",
+}
+
+
+@pytest.mark.parametrize("words", IN_WORDS)
+def test_the_words_beside_a_law_count(words):
+    found = statements(read_model(rf"Let $y \sim N(r, \sigma^2)$, and {words}.", ["y"]))
+    assert IN_WORDS[words] in found
+    assert found[0] == "y | r ~ N(r, σ²)"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (r"$r$ has a truncated $N(0, 1)$ prior", "prior of r is in words"),
+        (r"we take the Jeffreys prior for $r$", "prior of r is in words"),
+        (r"$r \sim Poisson(1)$, truncated at zero", "said to be truncated"),
+        (r"$r \sim Exp(1)$, right-censored at $c$", "said to be censored"),
+        (r"$r, s \sim N(0, 1)$ with $r < s$", "one variable between known limits"),
+    ],
+)
+def test_words_that_change_the_model_are_never_dropped(words, message):
+    with pytest.raises(ModelError, match=message):
+        read_model(rf"Let $y \sim N(r, 1)$, and {words}.", ["y"])
+
+
 REFUSALS = {
+    "must set its variable between limits": [r"y \sim N(r, 1)", rf"r {N01} I(2 r < 1)"],
+    "constraint on a sum": [r"y_j \sim N(a_j, 1)", rf"a_j {N01}, \sum_j a_j = 0"],
+    "recursion with no error": [r"y_t \sim N(0, h_t)", f"a {GAMMA}", r"h_t = a + h_{t-1}"],
+    "f_2 has no law": [
+        r"y_t \sim N(f_t, 1)",
+        f"f_1 {N01}",
+        r"f_t \sim N(f_{t-1} - f_{t-2}, 1), t = 3, \dots, T",
+    ],
+    "read as another symbol": [r"y \sim N(a_{new}, 1)", f"a {N01}"],
     "`Poison` is not a law": [r"y \sim \text{Poison}(a)"],
     "has a cycle": [r"y \sim N(a, 1)", r"a \sim N(a, 1)"],
     "given two laws": [r"y \sim N(a, 1)", f"a {N01}", f"a {GAMMA}"],

@@ -184,7 +184,8 @@ class Mender:
             items = spliced(side.items, splices)
         except ValueError:
             return
-        again = reading.read(read_side(items, side.relation, side.span, reading.notes.words))
+        again = read_side(items, side.relation, side.span, reading.notes.words)
+        again = reading.read(replace(again, left=side.left))
         fresh = pair.trial.afresh()
         for tree in again.readings:
             with suppress(NotationError, ShapeError):

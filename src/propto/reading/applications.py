@@ -8,6 +8,7 @@ from propto.expr.nodes import FUNCTIONS
 from propto.families.table import families_spelt
 from propto.notes.syntax import NONE, Node, NotationError, spanning
 from propto.reading.lexicon import is_bracket, peel, plain_name
+from propto.reading.limits import limits_on, unchained
 from propto.reading.terms import stem
 
 if TYPE_CHECKING:
@@ -237,16 +238,15 @@ def bare_law(notation: Notation, tree: Node) -> Node | None:
     rest = notation.read(tree.become("product", " " * (len(factors) - 1), *factors))
     if rest.kind != "indicator" or law.value != "N" or len(law.children) != 4:
         raise NotationError("what follows the law is not understood")
-    return _truncated(law, rest[0])
+    return law.become("law", "TN", *law.children, *_limits(notation, rest[0]))
 
 
-def _truncated(law: Node, condition: Node) -> Node:
-    infinity = Node("symbol", "\\infty")
-    lower, upper = Node("neg", "", (infinity,)), infinity
-    if condition[0].kind == "relation":
-        lower, upper = condition[0][0], condition[1]
-    elif condition.value in (">", "\\geq"):
-        lower = condition[1]
-    else:
-        upper = condition[1]
-    return law.become("law", "TN", *law.children, lower, upper)
+def _limits(notation: Notation, condition: Node) -> tuple[Node, Node]:
+    """Those that an indicator after a law puts on its variable, which may be written x for X."""
+    subject = notation.subject[0] if notation.subject.kind == "list" else notation.subject
+    variable = notation.read(subject)
+    for name in (variable.value, variable.value.lower()):
+        value = variable.become(variable.kind, name, *variable.children)
+        if found := limits_on(value, *unchained(condition)):
+            return found
+    raise NotationError("the indicator after the law must set its variable between limits")

@@ -33,6 +33,8 @@ class Side:
     problem: str | None = None
     readings: tuple[Node, ...] = ()
     """What it may mean, the likeliest first; filled in once the document's notation is known."""
+    left: Side | None = None
+    """The first side of its chain."""
 
     @property
     def tree(self) -> Node:
@@ -178,6 +180,8 @@ def read_chains(document: Document) -> Notes:
         length += len(piece)
     notes.prose = "".join(text)
     for chain, end in zip(notes.chains, ends, strict=True):
+        for side in chain.sides[1:]:
+            side.left = chain.sides[0]
         chain.before = notes.prose[max(chain.offset - _CONTEXT, 0) : chain.offset]
         chain.after = notes.prose[end : end + _CONTEXT]
     return notes

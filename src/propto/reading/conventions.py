@@ -9,10 +9,10 @@ from propto.families.family import Family, JointFamily, Slot
 from propto.families.table import families_spelt, implied_convention
 from propto.notes.syntax import Node
 from propto.reading.terms import stem, symbols_in
+from propto.reading.words import SYNONYMS
 
 type AnyFamily = Family | JointFamily
 
-_SYNONYMS = {"covariance": "variance", "sd": "standard deviation", "degrees of freedom": "df"}
 _WORDS = re.compile(
     r"\b(inverse scale|squared scale|standard deviation|degrees of freedom|(?:co)?variance"
     r"|precision|rate|scale|sd|failures?)s?\b"
@@ -72,6 +72,8 @@ class Conventions:
     prose: str = ""
     chosen: Mapping[str, Form] = field(default_factory=dict)
     """By spelling, where the default has been overruled."""
+    described: Mapping[Node, Form] = field(default_factory=dict)
+    """The laws beside which the prose says what an argument is."""
     used: dict[Node, Form] = field(default_factory=dict)
     """The form in which each law has been read."""
 
@@ -81,7 +83,20 @@ class Conventions:
         key = law.value, len(law.children)
         if key not in self._stated:
             self._stated[key] = self._find_stated(law)
-        return self._stated[key]
+        return self._as_described(law) or self._stated[key]
+
+    def _as_described(self, law: Node) -> Form | None:
+        """What is said of one law holds for its like, but σ² is a variance whatever is said."""
+        alike = {
+            x.children[2:]: form
+            for x, form in self.described.items()
+            if (x.value, len(x.children)) == (law.value, len(law.children))
+        }
+        if not alike or law.children[2:] in alike:
+            return alike.get(law.children[2:])
+        form, *others = dict.fromkeys(alike.values())
+        normal = form.convention.startswith("mean, ") and form.family.name != "NegativeBinomial"
+        return None if others or (normal and law[-1].has("pow", "div")) else form
 
     def _find_stated(self, law: Node) -> Form | None:
         forms = list(forms_of(law))
@@ -125,8 +140,8 @@ class Conventions:
 
 
 def _singled_out(forms: list[Form], text: str) -> Form | None:
-    said = {_SYNONYMS.get(word, word) for word in _WORDS.findall(text)}
-    words = [{_SYNONYMS.get(x, x) for x in form.convention.split(", ")} for form in forms]
+    said = {SYNONYMS.get(word, word) for word in _WORDS.findall(text)}
+    words = [{SYNONYMS.get(x, x) for x in form.convention.split(", ")} for form in forms]
     telling = said & (set().union(*words) - set.intersection(*words))
     fitting = [form for form, own in zip(forms, words, strict=True) if telling and telling <= own]
     return fitting[0] if fitting else None

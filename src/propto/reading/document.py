@@ -57,7 +57,9 @@ class Reading:
     def read(self, side: Side) -> Side:
         try:
             if side.parsed:
-                found = readings(side.parsed, self.lexicon, side.relation == "\\sim")
+                left = side.left.parsed if side.left else NONE
+                subject = left if side.relation == "\\sim" else None
+                found = readings(side.parsed, self.lexicon, subject)
                 side.readings = tuple(map(self.aliases.apply, found))
         except NotationError as error:
             side.problem = str(error)

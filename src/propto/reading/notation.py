@@ -26,14 +26,14 @@ _DOTS = ("\\bullet", "\\cdot", "+")
 _EVERYTHING = ("\\cdot", "\\bullet", "\\dots", "rest", "others", "else", "everything else", "all")
 
 
-def readings(tree: Node, lexicon: Lexicon, as_law: bool = False) -> tuple[Node, ...]:
-    """The admissible meanings, the likeliest first. `as_law` is for the right side of ~."""
+def readings(tree: Node, lexicon: Lexicon, subject: Node | None = None) -> tuple[Node, ...]:
+    """The admissible meanings, the likeliest first. The right side of a ~ has a `subject`."""
     found: dict[Node, None] = {}
     queue: list[tuple[int, ...]] = [()]
     for choices in queue:
-        reader = Notation(lexicon, choices)
+        reader = Notation(lexicon, choices, subject or NONE)
         try:
-            found[reader.law_side(tree) if as_law else reader.read(tree)] = None
+            found[reader.read(tree) if subject is None else reader.law_side(tree)] = None
         except NotationError:
             if not choices:
                 raise
@@ -57,8 +57,11 @@ def number(value: int | str, like: Node = NONE) -> Node:
 class Notation:
     """One reading of one side, fixed by the choices that it is given."""
 
-    def __init__(self, lexicon: Lexicon, choices: tuple[int, ...] = ()) -> None:
+    def __init__(
+        self, lexicon: Lexicon, choices: tuple[int, ...] = (), subject: Node = NONE
+    ) -> None:
         self.lexicon = lexicon
+        self.subject = subject
         self.choices = choices
         self.options: list[int] = []
         self.braces: list[tuple[Node, Node]] = []

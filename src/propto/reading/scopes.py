@@ -25,6 +25,7 @@ from propto.reading.document import Reading
 from propto.reading.facts import Fact
 from propto.reading.inheritance import MOST_CHAINS, PROSE_REACH, Inheritance
 from propto.reading.kinds import has_matrices, solve_kinds
+from propto.reading.roles import described_form
 from propto.reading.sizes import Sizes, solve_sizes
 from propto.reading.symbols import Symbols, solve_symbols
 from propto.reading.terms import (
@@ -97,6 +98,11 @@ class Scope:
         return Conventions(
             " ".join(re.sub(r"\n\s*([-*] |\n)", " • ", prose).lower().split()) + ". " + remarks,
             self.chosen,
+            {
+                x.body: form
+                for x in self.declarations.values()
+                if x.is_law and (form := described_form(x.body, x.chain, x.side))
+            },
         )
 
     @cached_property

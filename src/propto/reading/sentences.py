@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from propto.families.table import families_spelt
 from propto.notes.layout import Lexeme
+from propto.reading.words import SYNONYMS
 
 Piece = str | list[Lexeme]
 """Prose, or the lexemes of a formula in the line."""
@@ -25,15 +26,20 @@ _STATEMENTS = [
     for pattern in (
         rf"{_SUBJECT}{_GIVEN} {_VERB} {_PLAIN}{{0,8}}?{_LAW}",
         rf"{_SUBJECT}{_GIVEN} {_VERB} {_PLAIN}{{0,8}}?{_WORDED}",
-        rf"{_LAW} (?:prior|posterior)(?: distribution)? (?:on|for|over) (?:the \w+ )?{_SUBJECT}",
+        rf"\b(?:give|assign)s? (?:to )?{_SUBJECT} (?:an?|the) {_PLAIN}{{0,4}}?{_LAW}",
+        rf"(?<!truncated ){_LAW} (?:prior|posterior)(?: distribution)? (?:on|for|over) "
+        rf"(?:the \w+ )?{_SUBJECT}",
     )
 ]
+_UNIFORM = re.compile(
+    rf"{_SUBJECT} {_VERB} {_PLAIN}{{0,4}}?uniform(?:ly)? (?:distribut\w+ |prior )?(?:on|over) "
+    r"(?:the \w+ )?⟦(?P<support>\d+)⟧"
+)
 _KERNEL = re.compile(
     r"^[^⟦]{0,120}?\b(?:kernel|form|density|recogni[sz]\w+|which is|this is|i\.e\.|posterior)\b"
     r"(?:(?!not\b|prior)[^⟦.]){0,40}⟦(?P<law>\d+)⟧",
     re.I,
 )
-_SYNONYMS = {"covariance": "variance", "sd": "standard deviation"}
 
 
 class Worded(NamedTuple):
@@ -66,6 +72,10 @@ def worded_laws(pieces: Sequence[Piece]) -> Iterator[Worded]:
                 given = [*given, *_marks(law[0], ",") * bool(given), _word(law[0], "data")]
             bar = [*_marks(law[0], "\\mid"), *given] if given else []
             yield Worded(place, [*subject, *bar, *_marks(law[0], "\\sim"), *law])
+    for match in _UNIFORM.finditer(text):
+        subject, support = (_formula(pieces, x) for x in match.group("subject", "support"))
+        if _is_subject(subject) and (law := _uniform_on(support)):
+            yield Worded(int(match["support"]), [*subject, *_marks(law[0], "\\sim"), *law])
     if (kernel := _KERNEL.match(text)) and int(kernel["law"]) not in taken:
         law = _named(pieces, kernel["law"])
         if law and all(x.text not in ("|", "\\mid", ";") for x in law):
@@ -104,6 +114,15 @@ def _named(pieces: Sequence[Piece], number: str) -> list[Lexeme]:
     return items if families_spelt(name) and (len(name) > 1 or name in "NU") else []
 
 
+def _uniform_on(support: list[Lexeme]) -> list[Lexeme]:
+    """The law on an interval, or on a set such as {1, …, n}."""
+    texts = [x.text for x in support]
+    listed = texts[:1] == ["\\{"] and "\\dots" in texts
+    if not (listed or (texts[:1] in (["("], ["["]) and texts.count(",") == 1)):
+        return []
+    return [_word(support[0], "Uniform"), *support]
+
+
 def _described(pieces: Sequence[Piece], found: dict[str, str]) -> list[Lexeme]:
     """From "normal with mean $m$ and variance $v$", if the family has such parameters."""
     name = found["name"].lower().removesuffix("ly")
@@ -117,7 +136,7 @@ def _described(pieces: Sequence[Piece], found: dict[str, str]) -> list[Lexeme]:
         arguments.append(_formula(pieces, number))
     if not families or not all(arguments) or any(x.text in "=<>" for y in arguments for x in y):
         return []
-    roles = [_SYNONYMS.get(x, x.removesuffix(" parameter")) for x in roles]
+    roles = [SYNONYMS.get(x, x.removesuffix(" parameter")) for x in roles]
     conventions = [x.split(", ") for x in families[0].conventions]
     listed = roles[0].startswith("parameter") and any(len(x) == len(roles) for x in conventions)
     if not (listed or roles in conventions or (name, roles) == ("poisson", ["mean"])):

@@ -7,6 +7,8 @@ from propto.families.table import FAMILIES, JOINT_FAMILIES, families_spelt
 from propto.notes.layout import Lexeme
 from propto.notes.vocabulary import ABBREVIATIONS
 
+SYNONYMS = {"covariance": "variance", "sd": "standard deviation", "degrees of freedom": "df"}
+"""For the parameters of a law."""
 _INDEPENDENT = re.compile(r"(i\.? ?i\.? ?d|ind(ep(endent)?)?)\b\.? *")
 _NOT_OF_A_NAME = re.compile(r"\\math\w+|[\\{}^]")
 _SPELLINGS = frozenset(

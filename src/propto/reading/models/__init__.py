@@ -28,6 +28,7 @@ from propto.reading.models import (
     equations,
     members,
     priors,
+    prose,
     ranges,
     refusals,
     subjects,
@@ -38,7 +39,7 @@ from propto.reading.models.letters import settle_indices
 from propto.reading.models.respelling import respell
 from propto.reading.models.rows import Draft, Row, Span, line_of
 from propto.reading.scopes import Scope
-from propto.reading.terms import Subject, is_density, names_in
+from propto.reading.terms import is_density, names_in, subject_of
 from propto.reading.variables import scope_model
 
 _A_PARAGRAPH = 150
@@ -50,21 +51,27 @@ _IDIOMS: tuple[Callable[[Draft], None], ...] = (
     subjects.products,
     subjects.lists,
     subjects.differences,
+    subjects.shifts,
+    subjects.numbered_lists,
     subjects.chi_squared_ratios,
     priors.probability_vectors,
     priors.unbounded_uniforms,
     equations.probabilities,
     priors.unnormalised_densities,
+    prose.flat_priors,
     priors.jacobians,
     truncations.constraints,
+    truncations.worded_limits,
     truncations.half_laws,
     equations.vector_entries,
+    equations.lagged_definitions,
     equations.error_terms,
     equations.thresholds,
     cases.labels,
     cases.mixtures,
     cases.numbered_members,
     members.numbered_laws,
+    members.intercepts,
     members.separate_ranges,
     cases.pieces,
     members.ranges_from_zero,
@@ -90,6 +97,8 @@ def read_model(source: str | Document, observed: Iterable[str] = ()) -> Model:
     refusals.refuse_impossible_parameters(model)
     model = replace(model, observed=_observed(model, wanted))
     refusals.refuse_unused_definitions(scope, model)
+    prose.refuse_unread_priors(draft, model)
+    refusals.refuse_namesakes(model)
     return replace(model, assumptions=assumptions_of(draft, lowering, model))
 
 
@@ -154,13 +163,13 @@ def _declare_needed(draft: Draft, chains: list[Chain]) -> None:
     """The only law of a parameter or of the data is no claim, whatever it looks like."""
     ledger = draft.reading.ledger
     for row, chain in zip(draft.rows, chains, strict=False):
-        if row.is_law and row.left.kind == "symbol" and not row.given:
+        if row.is_law and (subject := subject_of(row.left)) and not row.given:
             declared = {name for x in ledger.declarations for name in x.names}
             used = names_in(*(x.body for x in ledger.declarations))
-            name = row.left.value
+            name = subject.symbol.value
             if name not in declared and (name in used or draft.is_observed(row.left)):
                 law = placed(row.right, row.left)
-                ledger.declarations.append(Declaration((Subject(row.left),), law, chain, 1))
+                ledger.declarations.append(Declaration((subject,), law, chain, 1))
                 ledger.given[chain] = 1
     ledger.declarations.sort(key=lambda declaration: declaration.chain.position)
 

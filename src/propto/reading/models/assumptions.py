@@ -4,17 +4,31 @@ import re
 from collections.abc import Iterator
 
 from propto.expr.traverse import walk
-from propto.families.table import BINOMIAL, NORMAL
-from propto.model.model import Model
+from propto.families.table import BINOMIAL, EXPONENTIAL, GAMMA, NORMAL
+from propto.model.model import Model, Variable
 from propto.reading.conventions import Form, forms_of, spelling_of
 from propto.reading.lowering import Lowering
 from propto.reading.models.rows import Draft
-from propto.reading.terms import names_in, stem
+from propto.reading.terms import factors_of, names_in, stem
+
+_SCALED = (GAMMA, EXPONENTIAL)
 
 
 def likely_conventions(draft: Draft) -> dict[str, Form]:
     """By spelling, where the model's own laws speak against the usual one."""
-    return _of_normals(draft) | _of_binomials(draft)
+    return _of_normals(draft) | _of_binomials(draft) | _of_means(draft)
+
+
+def _of_means(draft: Draft) -> dict[str, Form]:
+    """A gamma or an exponential law whose mean is the product of its arguments takes a scale."""
+    found: dict[str, Form] = {}
+    for row in (x for x in draft.rows if (x.left.kind, x.left.value) == ("moment", "E")):
+        subject = row.left[0][0]
+        stated = draft.law_of(subject.value)
+        if stated and set(factors_of(row.right)) == set(stated.right.children[2:]):
+            forms = (x for x in forms_of(stated.right) if x.convention in ("mean", "shape, scale"))
+            found |= {spelling_of(stated.right): x for x in forms if x.family in _SCALED}
+    return found
 
 
 def _of_binomials(draft: Draft) -> dict[str, Form]:
@@ -49,7 +63,8 @@ def _of_normals(draft: Draft) -> dict[str, Form]:
 
 def assumptions_of(draft: Draft, lowering: Lowering, model: Model) -> tuple[str, ...]:
     """As sentences, with formulas between dollars."""
-    found = (*_of_the_reader(lowering, model), *draft.assumptions, *_strays(model))
+    strays = (f"Nothing links ${x.symbol.name}$ to the data." for x in unlinked(model))
+    found = (*_of_the_reader(lowering, model), *draft.assumptions, *strays)
     return tuple(dict.fromkeys(found))
 
 
@@ -57,7 +72,8 @@ def _of_the_reader(lowering: Lowering, model: Model) -> Iterator[str]:
     conventions = lowering.scope.conventions
     for declaration in (x for x in lowering.scope.declarations.values() if x.is_law):
         law = declaration.body
-        if len(conventions.candidates(law)) > 1 and not conventions.stated(law):
+        inferred = conventions.described and law not in conventions.described
+        if len(conventions.candidates(law)) > 1 and (inferred or not conventions.stated(law)):
             form = conventions.used[law]
             yield f"{form.family.name} is read as ({form.convention})."
     for node in walk(model.log_joint):
@@ -67,7 +83,7 @@ def _of_the_reader(lowering: Lowering, model: Model) -> Iterator[str]:
             yield re.sub("^[a-z]", lambda x: x[0].upper(), " ".join(words)) + "."
 
 
-def _strays(model: Model) -> Iterator[str]:
+def unlinked(model: Model) -> list[Variable]:
     """An unknown that nothing links to the data usually shows a misspelling."""
     linked = set(model.observed)
     families = [
@@ -76,8 +92,7 @@ def _strays(model: Model) -> Iterator[str]:
     ]
     while more := [x for x in families if x & linked and x - linked]:
         linked.update(*more)
-    for variable in (x for x in model.variables if linked and x.symbol not in linked):
-        yield f"Nothing links ${variable.symbol.name}$ to the data."
+    return [x for x in model.variables if linked and x.symbol not in linked]
 
 
 def _as_text(word: str) -> str:

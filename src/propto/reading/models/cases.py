@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import takewhile
 
 from propto.notes.syntax import NONE, Node
 from propto.reading.conventions import forms_of
@@ -73,9 +74,10 @@ def pieces(draft: Draft) -> None:
         if row.is_law and row.left.kind == "symbol":
             stated[key_of(row.left)].append(row)
     for (name, count), rows in stated.items():
-        first = stated.get((f"{name}_1", count - 1)) if count else None
-        if first and len(rows) == 1 and rows[0].left[-1].kind == "symbol":
-            _open_with(draft, first[0], rows[0])
+        numbered_rows = (stated.get((f"{name}_{k}", count - 1), []) for k in range(1, 10))
+        firsts = [x[0] for x in takewhile(bool, numbered_rows)] if count else []
+        if firsts and len(rows) == 1 and rows[0].left[-1].kind == "symbol":
+            _open_with(draft, firsts, rows[0])
         elif len(rows) > 1:
             _join(draft, rows)
 
@@ -107,13 +109,14 @@ def _by_cases(draft: Draft, row: Row, cases: Sequence[Case]) -> Node:
     return laws[0].holding(NONE, laws[0][1], *(_cases(x, conditions) for x in arguments))
 
 
-def _open_with(draft: Draft, first: Row, rest: Row) -> None:
-    """x_1 has a law of its own, and the later x_t another."""
+def _open_with(draft: Draft, firsts: list[Row], rest: Row) -> None:
+    """x_1, and perhaps x_2, have laws of their own, and the later x_t another."""
     *others, time = rest.left.children
-    cases = [(first.right, relation(time, "=", ONE)), (rest.right, NONE)]
-    draft.swap(rest, rest.with_right(_by_cases(draft, rest, cases)))
-    draft.rows.remove(first)
-    draft.rewrite({first.left: rest.left.holding(*others, ONE)}.get)
+    places = {row: Node("number", str(place)) for place, row in enumerate(firsts, 1)}
+    cases = [(row.right, relation(time, "=", place)) for row, place in places.items()]
+    draft.swap(rest, rest.with_right(_by_cases(draft, rest, [*cases, (rest.right, NONE)])))
+    draft.rows = [x for x in draft.rows if x not in places]
+    draft.rewrite({x.left: rest.left.holding(*others, place) for x, place in places.items()}.get)
 
 
 def _join(draft: Draft, rows: list[Row]) -> None:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from propto.families.family import JointFamily
 from propto.notes.syntax import NONE, Node
 from propto.reading.conventions import forms_of
+from propto.reading.definitions import Definition, solved_for
 from propto.reading.models.rows import ONE, TWO, ZERO, Draft, Row, law, node, rewritten, shown
 from propto.reading.noise import EPSILONS
 from propto.reading.terms import (
     factors_of,
     is_density,
+    key_of,
     members,
     names_in,
     stem,
@@ -40,6 +42,44 @@ def mean_functions(draft: Draft) -> None:
             values = (rewritten(row.right, x.get) for x in arguments)
             draft.rows.remove(row)
             draft.rewrite(dict(zip(calls, values, strict=True)).get)
+
+
+def lagged_definitions(draft: Draft) -> None:
+    """m_t = a + b y_{t-1} is written into the law of y_t, where it makes no cycle."""
+    for row in [x for x in draft.rows if x.relation in ("=", ":=") and subject_of(x.left)]:
+        head = row.symbols[0]
+        lagged = {x.value for x in symbols_in(row.right) if x.children and x[-1].kind == "add"}
+        users = [x for x in draft.rows if x.is_law and head.value in names_in(x.right)]
+        if not users or draft.law_of(head.value) or not head.children:
+            continue
+        terms = row.right.children if row.right.kind == "add" else (row.right,)
+        if any(_noise_in(draft, x, head)[0] for x in terms):
+            continue
+        if head.value in lagged:
+            message = (
+                f"{head.value} is defined by a recursion with no error term, which is not read"
+            )
+            raise draft.error(row, message)
+        if lagged.isdisjoint(x.value for user in users for x in user.symbols):
+            continue
+        value = _value_of(row)
+        if value and all(
+            y == head for x in users for y in symbols_in(x.right) if y.value == head.value
+        ):
+            draft.rows.remove(row)
+            draft.rewrite({row.left: row.right, **value}.get)
+
+
+def _value_of(row: Row) -> dict[Node, Node]:
+    """What the equation gives for its symbol, or for the square of it."""
+    if row.left.kind == "symbol":
+        return {row.left: row.right}
+    symbol = row.symbols[0]
+    solved = solved_for(Definition(row.right, (row.left,), row.chain), key_of(symbol))
+    if solved is None:
+        return {}
+    value = solved.bodies[0]
+    return {symbol: node("root", value, NONE) if solved.squared else value}
 
 
 def probabilities(draft: Draft) -> None:

@@ -28,11 +28,29 @@ def settle_indices(chains: list[Chain], lexicon: Lexicon, observed: Collection[s
             lexicon.indexed_by[base].add(letter)
             if all(letter != other for _, other in labels):
                 lexicon.indices.add(letter)
+    lexicon.subscripted.update(_group_labels(stated))
     for chain in stated:
         lexicon.labelled.update(_numbered(chain, observed))
         for base, letter in _pairs(chain.sides[-1].parsed):
             if letter in _values(chain, stated):
                 lexicon.indexed_by[base].add(letter)
+
+
+def _group_labels(chains: list[Chain]) -> Iterator[str]:
+    """The S of a_{S_i}, where each a_j has a law. In y_{A_i} ~ …, A only names a sample."""
+    subjects = (x for chain in filter(_is_law, chains) for x in _subject(chain).walk())
+    plated = {
+        plain_name(x)
+        for x in subjects
+        if x.kind == "scripts" and x[1] and plain_name(x[1][0]).islower()
+    }
+    for part in (x for chain in chains for x in chain.sides[-1].parsed.walk()):
+        if (
+            part.kind == "scripts"
+            and part[1].has("group", "scripts")
+            and plain_name(part) in plated
+        ):
+            yield from (x.value for x in part[1].walk() if x.kind == "name" and x.value.isupper())
 
 
 def _numbered(chain: Chain, observed: Collection[str]) -> Iterator[Pair]:

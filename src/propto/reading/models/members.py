@@ -40,6 +40,17 @@ def numbered_laws(draft: Draft) -> None:
             draft.rows = [x for x in draft.rows if not _only_ranges(draft, x, symbol[0])]
 
 
+def intercepts(draft: Draft) -> None:
+    """A law for β_j, j = 0, …, p, is one for the β_0 that the model names, and one for the rest."""
+    for row in [x for x in draft.rows if x.is_law and x.left.kind == "symbol"]:
+        first = numbered(row.left, "0")
+        named = any(first in x.right.walk() for x in draft.rows) and not draft.law_of(first.value)
+        for after in draft.trailing(row) if named else ():
+            if (span := after.span) and span.first == ZERO and row.left.children == (span.letter,):
+                draft.swap(after, after.ranging(span._replace(first=ONE)))
+                draft.swap(row, _for_number(row, span.letter, "0"), row)
+
+
 def _number_of(symbol: Node) -> str:
     label = symbol[0].value if len(symbol.children) == 1 else symbol.value.partition("_")[2]
     return label if label.isdigit() else ""

@@ -3,8 +3,8 @@
 from propto.expr.nodes import Domain
 from propto.notes.syntax import NONE, Node
 from propto.reading.facts import Fact
+from propto.reading.limits import INFINITY
 from propto.reading.models.rows import (
-    INFINITY,
     ONE,
     TWO,
     ZERO,
@@ -22,6 +22,8 @@ def probability_vectors(draft: Draft) -> None:
         variate, size, *arguments = row.right.children
         if len(arguments) > 1 and ("Multinomial" not in row.families and not _is_sized(arguments)):
             arguments = [node("tuple", *arguments)]
+        elif len(arguments) > 2:  # the trials, and then each cell's probability
+            arguments = [arguments[0], node("tuple", *arguments[1:])]
         elif len(arguments) == 2 and (
             "Multinomial" not in row.families or row.left.value in subscripts
         ):

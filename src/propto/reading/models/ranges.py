@@ -4,6 +4,7 @@ A member that has no law in the notes gets a fixed one. If it is observed that c
 """
 
 from dataclasses import replace
+from itertools import count
 
 from propto.expr import nodes as e
 from propto.expr.latex import latex
@@ -113,9 +114,12 @@ def _started(draft: Draft, variable: Variable, time: Symbol, start: Expr | None)
     """A law that uses x_{t-1} starts from x_0, or else at t = 2."""
     lags, name = _lags(variable, time), variable.symbol.name
     order = max(lags.values(), default=0)
-    opened = e.Indicator(time, "=", e.ONE) in walk(*variable.law.parameters)
-    if (opened and order <= 1) or (not lags and start in (None, e.ONE)):
+    parts = set(walk(*variable.law.parameters))
+    opened = next(k for k in count() if e.Indicator(time, "=", e.as_expr(k + 1)) not in parts)
+    if opened >= max(order, 1) or (not lags and start in (None, e.ONE)):
         return variable
+    if opened and isinstance(start, e.Number):
+        raise ModelError(f"{name}_{opened + 1} has no law, though {name}_1 has", variable.line)
     if start is None or (isinstance(start, e.Number) and start.value <= order):
         if opened or start not in (None, e.ONE):
             raise ModelError(f"the law of {name} looks back past its start", variable.line)

@@ -10,10 +10,15 @@ from propto.notes.syntax import Node
 from propto.reading.chains import Chain
 from propto.reading.declarations import NEARBY
 from propto.reading.document import Reading
+from propto.reading.models.assumptions import unlinked
 from propto.reading.models.rows import ONE, Draft, line_of
 from propto.reading.scopes import Scope
-from propto.reading.terms import is_density, names_in, subject_of, symbols_in
+from propto.reading.terms import is_density, names_in, stem, subject_of, symbols_in
 
+CENSORING = (
+    "For censoring, give the values that are seen a law, and observe $c_j = I(z_j > u_j)$ for the "
+    "others"
+)
 _DEFINING = (["="], [":="], ["\\approx"])
 _OUTSIDE = {
     Domain.POSITIVE: (Domain.REAL,),
@@ -62,9 +67,8 @@ def refuse_observed_functions(draft: Draft) -> None:
         if defined and unknown and not draft.law_of(row.left.value):
             raise draft.error(
                 row,
-                f"{row.left.value} is observed, but is a function of unknowns and has no law. For "
-                r"censoring, give the values that are seen a law, and observe $c_j = I(z_j > u_j)$ "
-                "for the others",
+                f"{row.left.value} is observed, but is a function of unknowns and has no law. "
+                + CENSORING,
             )
 
 
@@ -86,8 +90,9 @@ def refuse_unused_definitions(scope: Scope, model: Model) -> None:
     for chain in (x for x in scope.chains if x.position <= end and x.relations[:1] in _DEFINING):
         head, body = chain.sides[:2]
         defined, used = names_in(head.tree) - names_in(body.tree), names_in(body.tree)
-        random = used & unknowns and used & set(scope.declarations) <= unknowns
         subject = subject_of(head.tree)
+        plated = subject and subject.symbol.children
+        random = used & unknowns and (plated or used & set(scope.declarations) <= unknowns)
         if is_density(head.tree) or defined & set(scope.declarations) or not defined & constants:
             continue
         if random or (subject and body.problem):
@@ -96,6 +101,19 @@ def refuse_unused_definitions(scope: Scope, model: Model) -> None:
             )
             message = f"in the definition of {min(defined & constants)}, {body.problem or problem}"
             raise ModelError(message, line_of(scope.reading, chain))
+
+
+def refuse_namesakes(model: Model) -> None:
+    """Where nothing links a_j to the data, an a_{S,i} in the data's law was meant to."""
+    strays = unlinked(model)
+    linked = [x for x in model.variables if x not in strays]
+    used = {y.name for x in linked for y in (x.symbol, *x.parents)}
+    for stray in strays:
+        name = stray.symbol.name
+        others = (x for x in sorted(used) if stem(x) == stem(name) and "_" in x + name)
+        if twin := next(others, None):
+            message = f"{name} has a law, but the rest of the model has {twin}, which is read as "
+            raise ModelError(message + "another symbol", stray.line)
 
 
 def refuse_loose_ends(model: Model) -> None:

@@ -20,7 +20,6 @@ from propto.reading.terms import members, names_in, subject_of
 
 ZERO, ONE, TWO = (Node("number", x) for x in "012")
 COMPARISONS = ("<", ">", "\\leq", "\\geq", "\\neq")
-INFINITY = Node("symbol", "\\infty")
 DOTS = Node("everything")
 
 

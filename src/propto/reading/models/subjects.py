@@ -4,8 +4,8 @@ from propto.notes.syntax import NONE, Node
 from propto.reading.conventions import with_variate
 from propto.reading.facts import Fact
 from propto.reading.models.equations import centre_of, moved
-from propto.reading.models.rows import ONE, TWO, Draft, Row, Span, law, node
-from propto.reading.terms import is_density, subject_of
+from propto.reading.models.rows import ONE, TWO, Draft, Row, Span, law, node, shown
+from propto.reading.terms import is_density, names_in, subject_of
 
 _OF_VECTORS = {"Dirichlet", "Multinomial"}
 
@@ -74,6 +74,29 @@ def differences(draft: Draft) -> None:
             terms = [x[0] if x.kind == "neg" else node("neg", x) for x in rest]
             mean = node("add", *terms, *[centre] * (centre.value != "0"))
             draft.swap(row, row.saying(first, "\\sim", moved(row.right, mean), row.given))
+
+
+def shifts(draft: Draft) -> None:
+    """`ν − 1 ~ Exp(r)` is a law for a new variable, of which ν is a function."""
+    for row in [x for x in draft.rows if x.is_law and x.left.kind == "add"]:
+        first, *rest = row.left.children
+        known = not any(map(draft.law_of, names_in(row.left)))
+        used = any(first.value in names_in(x.right) for x in draft.rows if x.is_law)
+        if first.kind == "symbol" and known and used and not draft.is_observed(first):
+            new = first.become("symbol", draft.unused(rf"\tilde{{{first.value}}}"), *first.children)
+            terms = [x[0] if x.kind == "neg" else node("neg", x) for x in rest]
+            definition = row.saying(first, "=", node("add", new, *terms))
+            draft.swap(row, definition, row.saying(new, "\\sim", row.right, row.given))
+            draft.assumptions.append(f"${row.chain.sides[0].latex}$ is called {shown(new)}.")
+
+
+def numbered_lists(draft: Draft) -> None:
+    """`x_1, x_2 ~ N(0, 9)`, beside a law for x_t, gives each of the first states that law."""
+    plated = {x.value for row in draft.rows if row.is_law for x in row.symbols if x.children}
+    for row in [x for x in draft.rows if x.is_law and x.left.kind == "tuple"]:
+        bases = {x.value.partition("_")[0] for x in row.left.children}
+        if len(bases) == 1 and bases <= plated and not row.right.has("matrix"):
+            draft.swap(row, *(row.saying(x, "\\sim", row.right) for x in row.left.children))
 
 
 def chi_squared_ratios(draft: Draft) -> None:

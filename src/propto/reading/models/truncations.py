@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 from propto.expr.nodes import Domain
 from propto.families.family import Family
@@ -10,9 +10,11 @@ from propto.families.table import TRUNCATED_NORMAL, families_spelt
 from propto.model.model import ModelError, Variable
 from propto.notes.syntax import Node
 from propto.reading.conventions import spelling_of
+from propto.reading.declarations import NEARBY
+from propto.reading.limits import INFINITY, MINUS_INFINITY, limits_on
 from propto.reading.lowering import Lowering
+from propto.reading.models.refusals import CENSORING
 from propto.reading.models.rows import (
-    INFINITY,
     ONE,
     TWO,
     ZERO,
@@ -23,34 +25,106 @@ from propto.reading.models.rows import (
     node,
     shown,
 )
-from propto.reading.terms import is_density, members, names_in, stem
+from propto.reading.terms import is_density, members, names_in, stem, subject_of
 
-_DOMAINS = [
-    (ZERO, INFINITY),
-    (ZERO, ONE),
-    (node("neg", ONE), ONE),
-    (node("neg", INFINITY), INFINITY),
-]
-_SIGNS = {"<": "<", "\\leq": "<", ">": ">", "\\geq": ">"}
+_DOMAINS = [(ZERO, INFINITY), (ZERO, ONE), (node("neg", ONE), ONE), (MINUS_INFINITY, INFINITY)]
 _JOINING = re.compile(
     r"\$[ ,]*(with|for|where|subject to|(truncated|restricted|constrained) to)? *$"
+)
+_IMPOSING = re.compile(
+    r"\b(subject to|such that|with|(constrain|restrict|impos|requir)\w*)"
+    r"( (to|that|the|an?|by|satisfy|be|\w+ing))*[\s:]*$"
+)
+_CUT = re.compile(
+    r"[\s,(]*(?:(?:but|and|which|is|are|distribution|prior) )*(?:\w+-)?"
+    r"(?P<verb>truncated|restricted|constrained|censored)\b\s*(?P<how>.*)",
+    re.S,
+)
+_HALF_LINE = re.compile(r"\\mathbb\{R\}[_^]\{?(\+|>0|\\geq0)\}?")
+_INTERVAL = re.compile(r"to (?:(?:lie in |the interval ))*\$[(\[]([^,$]+),([^,$]+)[)\]]\$")
+_POSITIVE = re.compile(
+    r"to (be |the )?(positive|non-?negative)|(from )?below at (zero|\$?0\b(?!\.\d))"
 )
 
 
 def constraints(draft: Draft) -> None:
-    """`β ~ N(0, 1), β > 0` is a truncated law."""
-    for row, after in pairwise(list(draft.rows)):
+    """`β ~ N(0, 1), β > 0` is a truncated law. What cannot be read as one is refused."""
+    laws = [at for at, row in enumerate(draft.rows) if row.is_law or row.relation == "\\propto"]
+    for row, after in pairwise(draft.rows[: max(laws, default=0) + NEARBY // 2]):
         if row.relation == "\\propto" and is_density(row.left) and _adjoins(row, after):
             _confine_prior(draft, row, after)
-        limits = _limits(after, row.left) if row.is_law and _adjoins(row, after) else None
-        if limits is None or any(x.bounds for x in _families(row)):
+        elif (row.is_law and _adjoins(row, after)) or _is_imposed(row, after):
+            _impose(draft, after)
+
+
+def _is_imposed(row: Row, after: Row) -> bool:
+    if after.chain.formula == row.chain.formula:
+        return row.span is not None
+    return bool(_IMPOSING.search(after.chain.before))
+
+
+def _impose(draft: Draft, constraint: Row) -> None:
+    trees, relations = _as_comparison(constraint)
+    laws = [*filter(None, map(draft.law_of, sorted(names_in(*trees))))]
+    indices = {x for row in draft.rows for symbol in row.symbols for x in symbol.children}
+    if not laws or not indices.isdisjoint(trees) or any(x.has("apply", "moment") for x in trees):
+        return
+    if not set(relations) <= {"<", ">", "\\leq", "\\geq"}:
+        totals = constraint.left.kind in ("sum", "add") and constraint.right.kind == "number"
+        if totals and all(map(_is_real, laws)):
+            raise draft.error(constraint, "a constraint on a sum is not read; eliminate one term")
+    elif not any(family.bounds for row in laws for family in _families(row)):
+        for sides in product(*map(members, trees)):  # as in a, b > 0
+            _limit(draft, constraint, sides, relations)
+
+
+def _limit(draft: Draft, constraint: Row, sides: tuple[Node, ...], relations: list[str]) -> None:
+    """One comparison, in which one variable may have a law."""
+    names = [x for x in names_in(*sides) if draft.law_of(x)]
+    if not names:
+        return
+    row = draft.law_of(names[0])
+    written = next(x[0] if x.kind == "bars" else x for x in sides if names[0] in names_in(x))
+    subject, limits = subject_of(written), limits_on(written, sides, relations)
+    if not (row and subject and limits) or len(names) > 1:
+        raise draft.error(constraint, "a constraint must set one variable between known limits")
+    nonzero = "Poisson" in row.families and relations in (["<"], [">"])
+    squared = subject.squared and limits == _DOMAINS[0]
+    if nonzero or not (squared or _is_implied(row, limits)):
+        _cut(draft, row, written, limits)
+        draft.assumptions.append(f"The law of {shown(written)} is cut at the limits beside it.")
+
+
+def _is_real(row: Row) -> bool:
+    plain = all(x.kind in ("symbol", "array") for x in members(row.left))
+    return plain and any(x.variate.domain is Domain.REAL for x in _families(row))
+
+
+def _is_implied(row: Row, limits: tuple[Node, Node]) -> bool:
+    return limits == _DOMAINS[-1] or (not _is_real(row) and limits in _DOMAINS)
+
+
+def worded_limits(draft: Draft) -> None:
+    """A law that is "truncated to (−1, 1)" is cut, and one that is cut in other words refused."""
+    thresholds = any(x.right.has("indicator", "cases") for x in draft.rows)
+    for row in {x.chain.formula: x for x in draft.rows if x.is_law}.values():
+        found = _CUT.match(row.chain.after)
+        if not found or row.left.value in draft.limits or "TruncatedNormal" in row.families:
             continue
-        real = any(x.variate.domain is Domain.REAL for x in _families(row))
-        if limits != _DOMAINS[-1] and (real or limits not in _DOMAINS):
-            _cut(draft, row, limits)
-            draft.assumptions.append(
-                f"The law of {shown(row.left)} is cut at the limits beside it."
-            )
+        how = " ".join(found["how"].split())
+        interval = _INTERVAL.match(how)
+        if found["verb"] == "censored":
+            if not thresholds:
+                raise draft.error(row, f"this variable is said to be censored. {CENSORING}")
+        elif interval or _POSITIVE.match(how):
+            read = draft.reading.read_text
+            limits = (read(interval[1]), read(interval[2])) if interval else (ZERO, INFINITY)
+            if not _is_implied(row, limits) or "Poisson" in row.families:
+                for variable in members(row.left):
+                    _cut(draft, row, variable, limits)
+        elif not any(x.bounds for x in _families(row)):
+            advice = "only a normal law can be, with limits such as a < x < b"
+            raise draft.error(row, f"this law is said to be {found['verb']}; {advice}")
 
 
 def _confine_prior(draft: Draft, row: Row, after: Row) -> None:
@@ -75,18 +149,15 @@ def half_laws(draft: Draft) -> None:
         spread = {row.left, node("pow", row.left, TWO)} & spreads
         scale = spread and stem(row.left.value) in ("\\sigma", "\\tau")
         if scale and row.right.children[2:3] == (ZERO,) and row.left.value not in draft.limits:
-            _cut(draft, row, (ZERO, INFINITY))
+            _cut(draft, row, row.left, (ZERO, INFINITY))
             draft.assumptions.append(f"As a scale, {shown(row.left)} is taken to be positive.")
 
 
-def _cut(draft: Draft, row: Row, limits: tuple[Node, Node]) -> None:
-    if row.families == {"Normal"}:
-        draft.limits[row.left.value] = limits
-    elif row.families == {"Cauchy"} and (*row.right.children[2:3], *limits) == (
-        ZERO,
-        ZERO,
-        INFINITY,
-    ):
+def _cut(draft: Draft, row: Row, variable: Node, limits: tuple[Node, Node]) -> None:
+    halved = (*row.right.children[2:3], *limits) == (ZERO, ZERO, INFINITY)
+    if row.families == {"Normal"} and variable.kind == "symbol" and _is_real(row):
+        draft.limits[variable.value] = limits
+    elif row.families == {"Cauchy"} and halved and variable == row.left:
         draft.swap(row, row.with_right(law("HalfCauchy", row.right[-1])))
     else:
         raise draft.error(row, "only a normal law can be cut short")
@@ -112,13 +183,15 @@ def _adjoins(row: Row, after: Row) -> bool:
 
 
 def _limits(row: Row, variable: Node) -> tuple[Node, Node] | None:
-    """From x > a, x < b, a < x < b or |x| < b."""
-    trees = [side.tree for side in row.chain.sides]
-    signs = "".join(_SIGNS.get(x, "?") for x in row.chain.relations)
-    if signs == "<<" and trees[1] == variable:
-        return trees[0], trees[2]
-    if signs == "<" and trees[0] == node("bars", variable):
-        return node("neg", trees[1]), trees[1]
-    if signs in ("<", ">") and trees[0] == variable and variable.kind == "symbol":
-        return (trees[1], INFINITY) if signs == ">" else (node("neg", INFINITY), trees[1])
-    return None
+    return limits_on(variable, *_as_comparison(row))
+
+
+def _as_comparison(row: Row) -> tuple[list[Node], list[str]]:
+    """The sides and relations, with x ∈ (a, b) as a < x < b."""
+    if row.chain.relations == ["\\in"]:
+        text = row.chain.sides[1].latex.replace(" ", "")
+        if text[:1] in "([" and row.right.kind == "tuple" and len(row.right.children) == 2:
+            return [row.right[0], row.left, row.right[1]], ["\\leq"] * 2
+        if _HALF_LINE.fullmatch(text):
+            return [ZERO, row.chain.head], ["\\leq"]
+    return [side.tree for side in row.chain.sides], row.chain.relations
