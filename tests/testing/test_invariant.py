@@ -163,7 +163,7 @@ def test_a_pass_with_small_steps_says_how_a_shift_could_build_up():
         return 0.995 * x + (1 - 0.995**2) ** 0.5 * rng.normal()
 
     result = assert_invariant(lambda rng: {"x": rng.normal()}, sweep, draws=2000)
-    assert re.search(r"moves x by only 0\.(1|09).* build up to [12]\d\d times", str(result))
+    assert re.search(r"moves x little.* build up to [12]\d\d times", str(result))
 
 
 def test_a_prior_with_its_mass_at_the_ends():
@@ -276,3 +276,16 @@ def test_counts_that_would_overflow_are_left_out():
 
     assert "window" in str(assert_invariant(counts, sweep(1), vectorized=True, draws=3000))
     assert failure(assert_invariant, counts, sweep(0.5), vectorized=True).verdict == "wrong"
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_small_steps_get_the_draws_to_show_a_missing_hastings_correction(seed):
+    counts = propto.read_model(r"$y_i \sim Poisson(\lambda)$, $\lambda \sim Gamma(a, b)$", ["y"])
+
+    def sweep(rng, y, lambda_, a, b, n):
+        proposal = lambda_ * np.exp(0.1 * rng.normal())
+        gain = (a + y.sum() - 1) * np.log(proposal / lambda_) - (b + n) * (proposal - lambda_)
+        return {"lambda_": proposal if np.log(rng.random()) < gain else lambda_}
+
+    with pytest.raises(AssertionError, match="too small"):
+        assert_invariant(counts, sweep, seed=seed)

@@ -121,7 +121,7 @@ class Blame:
         announced = earlier is self.run.announced and self.run.concludes(earlier)
         if earlier.is_head or not (announced or earlier in self.run.lines):
             return None
-        if self.findings.is_confirmed(earlier.side):
+        if self.findings.is_confirmed(earlier.side) or self.evidence.is_sandwiched(line, earlier):
             return None
         found = self.run.comparer.agree(earlier, line, pair.relation)
         return self._mend(earlier, line, found.worth_mending, Reach.MARK)

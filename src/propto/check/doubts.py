@@ -175,6 +175,7 @@ def _unread_notation(
     scalars = {x.name for x in symbols if x.domain is not Domain.SIZE}
     products = (x.children for y in lines for x in y.tree.walk() if x.kind == "mul")
     own = forms.scope.constants | forms.scope.symbols.random
+    own |= names_in(forms.head[0]) if forms.head.kind == "apply" else set()
     if "d" in scalars - own and any(x[-2].value == "d" for x in products):
         return "a differential outside an integral is not checked"
     if "\\Delta" in scalars - forms.scope.constants:

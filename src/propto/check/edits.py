@@ -148,7 +148,7 @@ def _other_power(draft: Draft, node: Node, parent: Node) -> Edits:
         return
     splices, inverse = draft.wrapped(node, "", "^{-1}", tight=True), (node, MINUS_ONE)
     yield Candidate(FACTOR, node, Node("pow", "", inverse), splices, "an inverse is missing")
-    if parent.kind in ("div", "law"):
+    if parent.kind in ("div", "law") or (parent.kind, node.kind) == ("mul", "add"):
         splices = Splice(node.first, node.first, "\\sqrt{"), Splice(node.last, node.last, "}")
         yield Candidate(FACTOR, node, Node("root", "", (node, NONE)), splices, "a root is missing")
 
@@ -245,7 +245,8 @@ def _symbol(draft: Draft, node: Node, parent: Node) -> Edits:
         yield _swapped(SYMBOL, node, _ONE, "1")
     everywhere = [x for x in symbols_in(draft.tree) if x == node and x.last > x.first]
     for other, text in draft.foreign.items():
-        if other.kind == "symbol" and key_of(other) != key_of(node):
+        counts = parent.kind not in ("sum", "prod") or parent[3] is node or not other.children
+        if other.kind == "symbol" and key_of(other) != key_of(node) and counts:
             text = f"{{{text}}}" if draft.token(node.first - 1) == "^" and len(text) > 1 else text
             yield _swapped(SYMBOL, node, other, text)
             if len(everywhere) > 1 and everywhere[0] is node and node not in draft.shared:
@@ -281,6 +282,13 @@ def _missing_term(draft: Draft, node: Node, parent: Node) -> Edits:
             splices = draft.wrapped(node.become("symbol"), "", f" {sign} {text}", tight=False)
             reach, new = FACTOR if term is _ONE else TERM, Node("add", "", (node, signed))
             yield Candidate(reach, node, new, splices, f"{sign} {text} is missing")
+
+
+@_edit(FACTOR)
+def _degree_of_freedom(draft: Draft, node: Node, parent: Node) -> Edits:
+    if node.kind == "symbol" and key_of(node) in draft.sizes and parent.kind in ("mul", "div"):
+        new = Node("add", "", (node, MINUS_ONE))
+        yield _swapped(FACTOR, node, new, f"({draft.text(node)} - 1)")
 
 
 @_edit(TERM)

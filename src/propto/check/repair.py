@@ -78,7 +78,8 @@ class Mender:
         ]
         models = [*(models or [(side, Node("none")), *declared]), *later[:1]]
         source = scope.reading.notes.document.text
-        return Draft(side, tree, models, transpose, scope.symbols.kinds, source)
+        table = scope.symbols
+        return Draft(side, tree, models, transpose, table.kinds, table.size_keys, source)
 
     def mend(
         self, line: Line, other: Line, pair: Pair, reach: Reach, beyond: int = 0

@@ -78,6 +78,7 @@ class Run:
             Line(side or x.chain.sides[-1], (body,), x.chain, len(x.chain.sides) - 1)
             for x in self.scope.definitions.get(key_of(self.head), [])[:1]
             if x.chain.position < self.chain.position and not x.optional and not x.squared
+            if x.head == self.head or self.head.value != "q"  # q(μ) and q(τ) are two densities
             for side, body in [*zip(x.sides, x.bodies, strict=True)][:3]
         ]
 

@@ -26,6 +26,7 @@ class Draft:
     transpose: str
     """As the author writes it."""
     kinds: Mapping[Key, str]
+    sizes: frozenset[Key]
     source: str
 
     @cached_property

@@ -92,7 +92,7 @@ class _Parser:
         signs = []
         while self.peek() in ("+", "-"):
             signs.append(self.take())
-        if signs == ["-"] and self.peek() in (")", "]") and self.texts[first - 1] in _BARS:
+        if signs == ["-"] and self.peek() in (")", "]", "") and self.texts[first - 1] in _BARS:
             return self.node("name", "\\cdot", first)  # p(θ | -)
         product = self.product()
         return self.node("neg", "", first, product) if signs.count("-") % 2 else product

@@ -76,6 +76,9 @@ def application(notation: Notation, head: Node, following: Node) -> Node | None:
         return notation.raised(whole, moment, upper)
     if call := _special_function(notation, whole, head, inside):
         return call
+    if _is_normal_density(notation, head, inside):
+        zero, one = Node("number", "0"), Node("number", "1")
+        return whole.become("law", "N", notation.read(inside), NONE, zero, one)
     if _names_law(name, lower, inside) and not upper:
         return _law(notation, whole, name, lower, inside)
     word = (len(name) > 1 and not name.startswith("\\")) or name.startswith("\\math")
@@ -158,6 +161,15 @@ def _special_function(notation: Notation, whole: Node, head: Node, inside: Node)
         return None
     call = whole.become("call", function, *notation.entries(tuple(arguments)))
     return notation.raised(whole, call, upper)
+
+
+def _is_normal_density(notation: Notation, head: Node, inside: Node) -> bool:
+    """φ(x), in notes that also have Φ(x) and give neither letter another part."""
+    lexicon = notation.lexicon
+    if head.kind != "name" or head.value not in ("\\phi", "\\varphi") or inside.kind == "list":
+        return False
+    taken = {head.value, "\\Phi"} & (lexicon.bare | lexicon.functions)
+    return "\\Phi" in lexicon.applied and not taken
 
 
 def _names_law(name: str, lower: Node, inside: Node) -> bool:

@@ -127,7 +127,7 @@ def _is_given_data(ledger: Ledger, new: Declaration, mentioned: set[str]) -> boo
         return bool(names_in(*new.given) & {letter, *DATA_WORDS})
     unmodelled = names_in(*new.given) & set(DATA) - set(ledger.current)
     samples = any(x.kind == "array" or x.value.startswith(("y_", "Y_")) for x in new.given)
-    parameter = letter.startswith("\\") or below or not new.is_law
+    parameter = letter.startswith("\\") or below or not new.is_law or new.names[0] in ledger.current
     return letter not in (*DATA, "z", "Z") and bool((unmodelled or samples) and parameter)
 
 

@@ -129,8 +129,25 @@ def statements_of(chain: Chain) -> Iterator[Declaration]:
                 else:
                     yield Declaration(subjects, law, chain, number, given)
             return
-    if is_density(chain.head) and stem(chain.head.value) in ("p", "P", "[]", "\\pi", "f", "Pr"):
+    if found := _categorical(chain):
+        yield found
+    elif is_density(chain.head) and stem(chain.head.value) in ("p", "P", "[]", "\\pi", "f", "Pr"):
         yield from _densities(chain)
+
+
+def _categorical(chain: Chain) -> Declaration | None:
+    """P(z_i = k) = w_k."""
+    head, weight = chain.head, chain.sides[-1].tree
+    if chain.relations != ["="] or not is_density(head) or len(head[0].children) != 1:
+        return None
+    event = head[0][0]
+    if (event.kind, event.value, weight.kind) != ("relation", "=", "symbol"):
+        return None
+    label, outcome = event.children
+    if label.kind != "symbol" or outcome.kind != "symbol" or weight.children != (outcome,):
+        return None
+    law = weight.become("law", "Categorical", label, NONE, weight.holding())
+    return Declaration((Subject(label),), law, chain, 1, head[1].children)
 
 
 def _at_conditions(law: Node, given: tuple[Node, ...]) -> Node:

@@ -73,6 +73,10 @@ def _subscripted(tree: Node) -> Iterator[str]:
             stack += node.children
 
 
+def _is_power(node: Node) -> bool:
+    return node.kind == "scripts" and bool(node[2]) and not node[1]
+
+
 def _integrates(tree: Node, letter: Node) -> bool:
     """Whether the letter may be bound in the tree, or stands in a further expectation."""
     operators = (x for x in tree.walk() if x.kind == "operator")
@@ -106,6 +110,8 @@ class Lexicon:
     """Functions that are defined by a formula in their argument, as an energy E(w) is."""
     bare: set[str] = field(default_factory=set)
     """Names that stand somewhere with no bracket after them."""
+    applied: set[str] = field(default_factory=set)
+    """Names that stand somewhere with one."""
     defined: set[str] = field(default_factory=set)
     subscripted: set[str] = field(default_factory=set)
     """Names that have a subscript somewhere other than inside another."""
@@ -157,7 +163,7 @@ class Lexicon:
         if len(chain.sides) < 2 or chain.relations[0] not in ("=", ":=", "\\sim", "\\propto"):
             return
         target = head[0] if head.kind == "list" else head
-        if name := plain_name(target):
+        if (name := plain_name(target)) and not (name == "e" and _is_power(target)):
             self.defined.add(name)
             for base, letters in _subscripts(target):
                 if chain.relations[0] == "\\sim":
@@ -212,6 +218,7 @@ class Lexicon:
                         self.prime_transposes = True
                     if is_bracket(group) and (name := plain_name(factor)):
                         applied.update(map(id, factor.walk()))
+                        self.applied.add(name)
                         if group[0].kind == "list":
                             self.functions.add(name)
             elif node.kind == "prime" and node[0].kind == "group":

@@ -9,7 +9,7 @@ from propto.expr import nodes as e
 from propto.expr.build import absolute, exp, multiply_all, sqrt
 from propto.expr.nodes import Domain, Expr, Shape, ShapeError, Symbol
 from propto.model.model import Bound
-from propto.notes.syntax import Node, NotationError
+from propto.notes.syntax import NONE, Node, NotationError
 from propto.reading import binders, matrices, probability
 from propto.reading.assumptions import assumed, look_alike
 from propto.reading.chains import Side
@@ -109,13 +109,15 @@ class Lowering:
             return tree
         return placed(tree, head[0][0] if len(head[0].children) == 1 else head[0])
 
-    def definition(self, key: Key, env: Env) -> Definition | None:
+    def definition(self, key: Key, env: Env, head: Node = NONE) -> Definition | None:
+        """If some have just this `head`, one of those: q(μ) and q(τ) are two densities."""
         if key in self.free or key in env.expanding or self.mode.terms == "opaque":
             return None
         known = self.scope.definitions.get(key)
         if not known or (key in self.symbols.size_keys):
             return None
-        return self.scope.inherited.in_force(known, self.position)
+        alike = [x for x in known if x.head == head] if head else None
+        return self.scope.inherited.in_force(alike or known, self.position)
 
     def expand(self, definition: Definition, arguments: list[Expr], env: Env) -> Expr | None:
         """The definition's value at these indices or arguments; None if it has none."""
@@ -133,7 +135,7 @@ class Lowering:
             [self.overrides[definition]] if definition in self.overrides else definition.bodies
         ):
             try:
-                value = self.sized(body, inner, want)
+                value = self.sized(self.with_variate(body, head), inner, want)
             except NotationError, ShapeError:
                 continue
             if value.node_count > MOST_NODES:

@@ -16,7 +16,15 @@ from propto.reading.binders import variable_of
 from propto.reading.context import Env, Origin
 from propto.reading.laws import lower_law
 from propto.reading.members import member_density
-from propto.reading.terms import is_density, key_of, members, subject_of, symbols_in
+from propto.reading.terms import (
+    is_density,
+    is_observable,
+    key_of,
+    members,
+    names_in,
+    subject_of,
+    symbols_in,
+)
 from propto.reading.variables import scope_model, variable_named
 
 if TYPE_CHECKING:
@@ -44,9 +52,8 @@ def is_random(lowering: Lowering, node: Node) -> bool:
 
 def moment(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     measure = node[2]
-    if stated := lowering.scope.definitions.get((measure.value + "(", 1)):  # E_q, where q(u) = …
-        measure = lowering.scope.inherited.in_force(stated, lowering.position).head
-        node = node.holding(node[0], node[1], measure)
+    if factors := _fitted(lowering, node):
+        return _under_factors(lowering, node, factors, env)
     if is_density(measure) or measure.kind == "law":
         return _under_measure(lowering, node, env)
     if lowering.mode.terms == "abstract":
@@ -95,6 +102,27 @@ def moment(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     return lowering.named(
         node.value, substitute(value, {x: y for x, y in query.values.items() if x != y}), origin
     )
+
+
+def _fitted(lowering: Lowering, node: Node) -> list[Node]:
+    """The densities q(μ), q(τ) that E_q means. Where the notes fit them, so does a bare mean."""
+    name = node[2].value if node[2].kind == "symbol" else "q" * (not (node[2] or node[1].children))
+    heads = dict.fromkeys(x.head for x in lowering.scope.definitions.get((name + "(", 1), ()))
+    found = [x for x in heads if names_in(x[0]) & names_in(node[0])]
+    return found or ([*heads][-1:] if node[2] else [])
+
+
+def _under_factors(lowering: Lowering, node: Node, factors: list[Node], env: Env) -> Expr | None:
+    if len(factors) > 1 and node.value != "E":
+        return None
+    body = node[0]
+    for factor in factors[1:]:
+        body = body.holding(node.holding(body, node[1], factor))
+    value = _under_measure(lowering, node.holding(body, node[1], factors[0]), env)
+    left_over = names_in(node[0]) & set(lowering.scope.declarations) - names_in(*factors)
+    if value and (not node[2] or not all(map(is_observable, left_over))):
+        return lowering.named(node.value, value, Origin("guess"))
+    return value
 
 
 def expectation(lowering: Lowering, body: Expr, given: set[Symbol]) -> Expr:

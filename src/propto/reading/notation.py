@@ -62,6 +62,7 @@ class Notation:
     ) -> None:
         self.lexicon = lexicon
         self.subject = subject
+        self._euler: bool | None = None
         self.choices = choices
         self.options: list[int] = []
         self.braces: list[tuple[Node, Node]] = []
@@ -334,10 +335,18 @@ class Notation:
             base.kind == "symbol"
             and base.value == "e"
             and not base.children
-            and (upper[0].kind != "number" or "e" not in self.lexicon.defined)
+            and self.is_euler(upper[0])
         ):
             return node.become("call", "exp", self.read(upper[0]))
         return node.become("pow", "", base, self.read(upper[0]))
+
+    def is_euler(self, power: Node) -> bool:
+        """Where e also has a law or a value, one choice serves for a whole side."""
+        if "e" not in self.lexicon.defined or power.kind == "number":
+            return "e" not in self.lexicon.defined
+        if self._euler is None:
+            self._euler = not self.choose(2)
+        return self._euler
 
     # Brackets and lists
 

@@ -9,7 +9,7 @@ from propto.expr.build import exp, log, sqrt
 from propto.expr.nodes import Expr, Shape, ShapeError, Symbol
 from propto.expr.traverse import substitute
 from propto.model.model import Variable
-from propto.notes.syntax import Node, NotationError
+from propto.notes.syntax import NONE, Node, NotationError
 from propto.reading import densities
 from propto.reading.abstract import abstract_density
 from propto.reading.context import Env, Origin
@@ -17,7 +17,7 @@ from propto.reading.declarations import NEARBY, density_of
 from propto.reading.laws import lower_law, variables_of
 from propto.reading.likelihoods import INFORMATION, JEFFREYS, LIKELIHOODS, information, likelihood
 from propto.reading.moments import moment, moment_of
-from propto.reading.terms import is_density, key_of, keys_in, stem, subject_of, topic_of
+from propto.reading.terms import is_density, key_of, keys_in, stem, subject_of, symbols_in, topic_of
 
 if TYPE_CHECKING:
     from propto.reading.lowering import Handler, Lowering
@@ -99,7 +99,8 @@ def _slope(lowering: Lowering, node: Node, env: Env) -> Expr | None:
 def _stated(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     if lowering.mode.terms == "abstract" or node in env.expanding:
         return None
-    if node.kind == "apply" and (definition := lowering.definition(key_of(node), env)):
+    own = node if is_density(node) else NONE
+    if node.kind == "apply" and (definition := lowering.definition(key_of(node), env, own)):
         written = (*node[0].children, *node[1].children)
         if not is_density(node) or len(written) == 1 or node == definition.head:
             arguments = [lowering.lower(x, env) for x in written]
@@ -127,18 +128,33 @@ def _stated(lowering: Lowering, node: Node, env: Env) -> Expr | None:
                     return lowering.named(
                         node.value, value, Origin("loose" if "\\propto" in relations else "stated")
                     )
-    return _stated_law(lowering, node, inner) if is_density(node) else None
+    law = _stated_law(lowering, node) if is_density(node) else NONE
+    return lowering.named(node.value, lowering.lower(law, inner), Origin("stated")) if law else None
 
 
-def _stated_law(lowering: Lowering, node: Node, env: Env) -> Expr | None:
-    """The density of the law that a line just before gives with ~."""
+def _moment(lowering: Lowering, node: Node, env: Env) -> Expr | None:
+    """E[f(θ) | y] under the model, or else under the law that a line just before gives to θ | y."""
+    if (value := moment(lowering, node, env)) or lowering.mode.terms == "abstract":
+        return value
+    for symbol in symbols_in(node[0]) if node[1].children and not node[2] else ():
+        density = Node("apply", "p", (Node("tuple", "", (symbol,)), node[1]))
+        if law := _stated_law(lowering, density):
+            value = moment(lowering, node.holding(node[0], Node("tuple"), law), env)
+            return value and lowering.named(node.value, value, Origin("stated"))
+    return None
+
+
+def _stated_law(lowering: Lowering, node: Node) -> Node:
+    """The law that a line just before gives with ~ for this density."""
     chains = lowering.scope.reading.chains[max(lowering.position - NEARBY, 0) : lowering.position]
     for chain in (x for x in chains[::-1] if x.relations == ["\\sim"]):
         law = chain.sides[1].tree
         if law.kind == "law" and topic_of(density_of(chain, 1)) == topic_of(node):
-            value = lowering.lower(lowering.with_variate(law, node), env)
-            return lowering.named(node.value, value, Origin("stated"))
-    return None
+            if chain.sides[1] in lowering.discredited:
+                break
+            lowering.sources.add(chain.sides[1])
+            return lowering.with_variate(law, node)
+    return NONE
 
 
 def _opaque(lowering: Lowering, node: Node, env: Env) -> Expr:
@@ -212,4 +228,4 @@ def _divergence(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     return e.Expectation(x, logs[0] - logs[1], exp(logs[0]), *first.law.bounds)
 
 
-HANDLERS: dict[str, Handler] = {"apply": _term(_function), "moment": _term(moment), "law": _law}
+HANDLERS: dict[str, Handler] = {"apply": _term(_function), "moment": _term(_moment), "law": _law}

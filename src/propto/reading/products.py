@@ -22,6 +22,7 @@ from propto.reading.factors import (
     subset_of,
 )
 from propto.reading.lexicon import bound_letters, is_bracket, peel, plain_name
+from propto.reading.terms import stem
 
 if TYPE_CHECKING:
     from propto.reading.notation import Notation
@@ -339,14 +340,26 @@ def read_derivative(notation: Notation, node: Node) -> Node | None:
     return body and _derivative(notation, node, notation.read(body), variables)
 
 
+def _sole_argument(notation: Notation, factors: list[Factor]) -> Node:
+    """The w of ∇J(w). In ∇J(ŵ) the gradient is taken first, so that is left unread."""
+    function = notation.read(factors[0].node) if len(factors) == 1 else NONE
+    if function.kind != "apply" or len(function[0].children) != 1 or function[1].children:
+        return NONE
+    argument = function[0][0]
+    plain = argument.kind == "symbol" and stem(argument.value) == argument.value
+    return done(argument) if plain and not argument.children else NONE
+
+
 def _differentiated(
     notation: Notation, operator: Node, rest: list[Factor]
 ) -> tuple[Node, list[Factor]]:
     variables = derivative_parts(operator)[1]
     if operator.kind != "frac":
-        if operator.kind != "scripts" or not operator[1] or not operator[1][0]:
+        lower, upper = operator.children[1:] if operator.kind == "scripts" else (NONE, NONE)
+        variable = lower[0] if lower else _sole_argument(notation, rest)
+        if not variable:
             raise NotationError("`\\nabla` does not name its variable")
-        variables = [operator[1][0]] * (2 if operator[2].value == "2" else 1)
+        variables = [variable] * (2 if upper.value == "2" else 1)
     lengths = [1, len(rest)] if rest and is_bracket(rest[0].node) else [len(rest)]
     lengths = list(dict.fromkeys(lengths))
     length = lengths[notation.choose(len(lengths))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from statistics import median
 from typing import Any, Unpack
 
 import numpy as np
@@ -26,8 +27,11 @@ _MOST_RETURNS, _MOST_WORK = 500, 30
 _FEW_LOST, _MOST_LOST = 0.01, 0.05
 _FEWEST_MOVES = 10
 _PLOTTED = 4
-_LEAST_JUMP, _SMALL_JUMP = 1e-3, 0.25
+_LEAST_JUMP = 1e-3
 """The root mean square of a sweep's steps, in standard deviations."""
+_NOTABLE_BUILD_UP = 3
+_MOST_LENGTHENING = 8
+"""Small steps show little of an error, so by default they get up to this many times the draws."""
 
 
 def assert_invariant(
@@ -46,7 +50,11 @@ def assert_invariant(
         trials = list(_trials(plan.regimes(model), sweep, plan.vectorized, rng))
         if not trials:
             raise Finding(Verdict.STUCK, f"{name_of(sweep)} updates nothing")
-        result, telling, suspect = monte_carlo([x.experiment for x in trials], plan.budget, rng)
+        budget = plan.budget
+        if "draws" not in options:
+            slowest = max(_build_up(name, trials) for x in trials for name in x.updated)
+            budget = replace(budget, draws=budget.draws * round(min(slowest, _MOST_LENGTHENING)))
+        result, telling, suspect = monte_carlo([x.experiment for x in trials], budget, rng)
         trial = trials[telling]
         if result.verdict is Verdict.HOLDS:
             _require_returns(trials)
@@ -67,8 +75,20 @@ def _trials(
     for regime in regimes:
         sweep, pilot = Sweep(regime, function, vectorized), regime.draws(rng, _PILOT)
         # Enough calls for a random scan to visit each variable, and no size of the model's.
-        if updated := tuple(sweep(part(pilot, slice(97)), rng)):
-            yield _Trial(regime, sweep, pilot, updated)
+        before = part(pilot, slice(97))
+        if after := sweep(before, rng):
+            trial = _Trial(regime, sweep, pilot, tuple(after))
+            trial.statistics.changes(before, {**before, **after})
+            yield trial
+
+
+def _build_up(name: str, trials: list[_Trial]) -> float:
+    """How many times its size in one sweep a shift can reach, in a typical regime.
+
+    A Gibbs step jumps √2 standard deviations, and shows the whole of its error at once.
+    """
+    jump = median(trial.statistics.jump(name) for trial in trials if name in trial.updated)
+    return max(2 / max(jump, _LEAST_JUMP) ** 2, 1)
 
 
 class _Trial:
@@ -146,8 +166,9 @@ def _movement(name: str, trials: list[_Trial]) -> list[str]:
     steps = f"a sweep moves {name} by only {jump:.2g} sd"
     if jump < _LEAST_JUMP:
         raise Finding(Verdict.STUCK, f"{steps}, which is too little to show any error")
-    growth = f"so a shift can build up to {2 / jump**2:.0f} times that of one sweep"
-    return [f"{steps}, {growth}"] if jump < _SMALL_JUMP else []
+    growth = _build_up(name, trials)
+    note = f"a sweep moves {name} little, so a shift can build up to {growth:.0f} times that of one"
+    return [note] if growth > _NOTABLE_BUILD_UP else []
 
 
 def _coverage(trial: _Trial) -> list[str]:

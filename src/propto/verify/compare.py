@@ -109,9 +109,17 @@ class Trial:
             example = None if quick else self._example(left, right, *tally.witness)
             return Comparison(False, "the sides differ", example, tally.agreeing, tally.failing)
         if tally.holds:
-            return Comparison(True, agreeing=tally.agreeing)
+            return self._at_every_size(left, right, Comparison(True, agreeing=tally.agreeing))
         unclear = "the numerical error is too large" if tally.unclear else ""
         return Comparison(None, unclear or tally.obstacle or UNDEFINED)
+
+    def _at_every_size(self, left: Expr, right: Expr, found: Comparison) -> Comparison:
+        """A size is one number in a world, so only equality shows that a ratio is free of it."""
+        used = left.free_symbols | right.free_symbols
+        sizes = [x for x in self.varying or () if x.domain is Domain.SIZE and x in used]
+        if not sizes or replace(self, varying=None).compare(left, right, quick=True).holds:
+            return found
+        return Comparison(None, f"∝ varies {sizes[0].name}, which is also the size of an array")
 
     def admits(self, guess: Expr, right: Expr) -> bool:
         """Whether they agree at the first sizes, but for points that rounding may have spoilt.
