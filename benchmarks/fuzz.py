@@ -1,13 +1,20 @@
 """Fuzzes one stage of reading with atheris, which is installed separately.
 
 python -m benchmarks.fuzz scanner|macros|parser [libFuzzer options] [CORPUS FOLDER]
+
+atheris has no build for Python 3.15, so this runs on 3.14, with beautifulsoup4 and PyYAML. It takes
+`propto.notes` from the checkout, without the rest of the package.
 """
 
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 
 import atheris
+
+sys.modules["propto"] = ModuleType("propto")
+sys.modules["propto"].__path__ = [str(Path(__file__).parents[1] / "src" / "propto")]
 
 with atheris.instrument_imports(include=["propto.notes"]):
     from propto.notes import conditionals, definitions, layout, parser, rows, vocabulary

@@ -1,11 +1,13 @@
 """What YAML front matter, or a tool's file of settings, says about macros."""
 
+__lazy_modules__ = ["yaml"]  # in this form, since the fuzzer runs this package on Python 3.14
+
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-lazy import yaml
+import yaml
 
 from propto.notes.definitions import macro_of
 from propto.notes.macros import Macro, Parameter
