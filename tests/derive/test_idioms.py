@@ -325,7 +325,7 @@ def test_the_words_beside_a_law_count(words):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (r"$r$ has a truncated $N(0, 1)$ prior", "prior of r is in words"),
+        (r"$r$ has a truncated $N(0, 1)$ prior", "not clear what has the law"),
         (r"we take the Jeffreys prior for $r$", "prior of r is in words"),
         (r"$r \sim Poisson(1)$, truncated at zero", "said to be truncated"),
         (r"$r \sim Exp(1)$, right-censored at $c$", "said to be censored"),

@@ -34,6 +34,8 @@ class Agreement:
     partly: bool = False
     """Whether they agree at some points, as two cases of one function would."""
 
+    sometimes: bool = False
+    """Whether they agree at any point, in any mode."""
     undefined: list[Pair] = field(default_factory=list)
     """Those with no value at any point."""
 
@@ -65,13 +67,16 @@ class Agreement:
 
 
 def _rounding(*trees: Node) -> float:
-    """The relative error of the roughest decimal. 0.25, or 0.9 inside a formula, is exact."""
-    worst = 0.0
+    """The relative error that the decimals allow: each may be out by less than its last digit.
+
+    0.25, or 0.9 inside a formula, is exact.
+    """
+    total = 0.0
     for node in (x for tree in trees for x in tree.walk() if x.kind == "number" and "." in x.value):
         short = len(node.value.strip("0.")) < 2 and node not in trees
         if (value := Fraction(node.value)) and value.denominator not in (1, 2, 4, 8) and not short:
-            worst = max(worst, 10.0 ** -len(node.value.partition(".")[2]) / float(value))
-    return min(2 * worst, 0.3)
+            total += 0.99 * 10.0 ** -len(node.value.partition(".")[2]) / float(value)
+    return min(total, 0.3)
 
 
 @dataclass(eq=False)
@@ -95,6 +100,8 @@ class Comparer:
                     continue
                 seen.add((pair.left, pair.right))
                 if self._settles(pair, found):
+                    held = self.forms.held_constant(line, other) if mode.terms == "opaque" else ()
+                    found.assumptions += tuple(f"{x} is held constant" for x in held)
                     return found
         for pair in found.differs[:4]:
             if (settled := self._with_settings(pair)) and self._settles(settled, found):
@@ -115,6 +122,7 @@ class Comparer:
         elif result.holds is False:
             found.differs.append(pair)
             often = result.agreeing >= _OFTEN * (result.agreeing + result.failing) > 0
+            found.sometimes |= result.agreeing > 0
             found.partly |= often and pair.mode.terms == "model"
         else:
             found.reason = result.reason
@@ -156,11 +164,16 @@ class Comparer:
         )
         both = all(x.tree.has("integral", "sum") for x in (line, other))
         # Left unexpanded, a definition would pass for a constant of ∝.
-        if not anchored and (relation.varying is None or not defined) and (both or not integrals):
+        opaque = not anchored and (relation.varying is None or not defined)
+        opaque &= both or not integrals
+        chained = "derivative" in kinds and bool(self.forms.held_constant(line, other))
+        if opaque and not chained:
             yield Mode("opaque", formal=integrals)
         if integrals and both:
             yield Mode(formal=True)
         yield Mode()
+        if opaque and chained:
+            yield Mode("opaque", formal=integrals)
         if other.is_head and is_density(self.forms.head):
             yield Mode(implicit=True)
         indexed = any(x.kind == "apply" and any(y.children for y in symbols_in(x)) for x in nodes)

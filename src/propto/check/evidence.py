@@ -14,6 +14,7 @@ from propto.check.doubts import Doubt
 from propto.check.findings import Findings
 from propto.check.lines import Line
 from propto.check.pairs import Pair
+from propto.check.provisos import proviso
 from propto.check.runs import Run
 from propto.reading.terms import cancels, is_density, names_in, subject_of, without_log
 
@@ -50,6 +51,8 @@ class Evidence:
     def doubt(self, line: Line, other: Line, pair: Pair) -> Doubt | None:
         run, anchored = self.run, self.is_anchored(pair)
         found = doubts.doubt(run.forms, line, other, pair, self.findings.clues.unexplained)
+        if not (found and found.firm) and (words := proviso(run, line, other, pair, anchored)):
+            found = words if words.firm else found or words
         if found and found.firm:
             return found
         if not run.continues(line, other):

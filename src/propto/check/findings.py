@@ -104,6 +104,8 @@ class Findings:
         origins = run.forms.origins(pair.left, pair.right)
         found = [x.text for x in origins if x.kind == "assumption"]
         found += [f"possibly misread: {x.text}" for x in origins if x.kind == "misread"]
+        if pair.mode.implicit and run.head.kind == "apply" and run.head[1].children:
+            found.append("the left side conditions on all that the right side mentions")
         if run.uses_model:
             found += [
                 f"{form.family.name} is written with ({form.convention})"

@@ -23,6 +23,7 @@ from propto.reading.terms import (
     factors_of,
     is_density,
     key_of,
+    keys_in,
     members,
     names_in,
     subject_of,
@@ -193,6 +194,17 @@ class Forms:
             if found := densities.model_density(lowering, core, env, everything):
                 return found[0] if core is tree else e.Call("log", (found[0],))
         return lowering.sized(tree, env, want)
+
+    def held_constant(self, *lines: Line) -> list[str]:
+        """The defined symbols under a derivative that depend on its variable."""
+        found: dict[str, None] = {}
+        derivatives = (x for y in lines for x in y.tree.walk() if x.kind == "derivative")
+        for body, variable in (x.children for x in derivatives):
+            for key in keys_in(body) & self.scope.definitions.keys() - keys_in(variable):
+                used = self.scope.reading.ledger.expanded([key[0]], self.chain.position)
+                if used & names_in(variable) and not key[0].endswith("("):
+                    found[key[0]] = None
+        return sorted(found)
 
     @property
     def leans_on_a_slip(self) -> bool:

@@ -179,6 +179,11 @@ class Run:
         return [(x,) for x in shared[:6]]
 
     @property
+    def knows_subject(self) -> bool:
+        """Whether the head is about the variable itself, and not about N − c."""
+        return not self.about_law or density_of(self.chain, self.lines[1].number) == self.head
+
+    @property
     def knows_variables(self) -> bool:
         return any(x.kind == "apply" for x in self.head.walk())
 

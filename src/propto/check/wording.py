@@ -44,7 +44,7 @@ def number(values: Array) -> str:
     return "[" + ", ".join(map(number, array)) + "]"
 
 
-def _assignments(values: dict[Symbol, Array]) -> str:
+def assignments(values: dict[Symbol, Array]) -> str:
     ordered = sorted(values.items(), key=lambda item: (np.size(item[1]), item[0].name))
     return ", ".join(f"{plain(symbol.name.rstrip(chr(39)))} = {number(x)}" for symbol, x in ordered)
 
@@ -53,13 +53,13 @@ def counterexample(example: Counterexample, other: str, logs: bool) -> str:
     """`other` names what the line is compared with."""
     first = example.points[0]
     if len(example.points) == 1:
-        where = f"at {_assignments(dict(first.values))}: " if first.values else ""
+        where = f"at {assignments(dict(first.values))}: " if first.values else ""
         return f"{where}yours is {number(first.left)}, {other} is {number(first.right)}"
     second = example.points[1]
     moved = {x for x, value in first.values.items() if not np.array_equal(value, second.values[x])}
     held = {x: value for x, value in first.values.items() if x not in moved}
-    start, end = (_assignments({x: point.values[x] for x in moved}) for point in (first, second))
-    where = f"at {_assignments(held)}, " if held else ""
+    start, end = (assignments({x: point.values[x] for x in moved}) for point in (first, second))
+    where = f"at {assignments(held)}, " if held else ""
     if np.ndim(first.left):
         return f"{where}the two are not in the same ratio at {start} and at {end}"
     yours, theirs = (number(x if logs else np.exp(x)) for x in example.log_ratios)

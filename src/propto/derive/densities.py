@@ -167,7 +167,7 @@ def _leading_scalars(node: Expr) -> tuple[list[Expr], list[Expr]]:
 def feasible_bounds(model: Model, factors: Sequence[Variable]) -> tuple[Bound, ...]:
     """The bounds of the factors, and what the data must be like to have any density."""
     found = [bound for x in (*factors, *_limits(model, factors)) for bound in x.bounds]
-    for variable in factors:
+    for variable in (x for x in factors if x.law.family.draw):
         rate = variable.law.parameters[-1]
         if variable.symbol.domain.discrete and rate.is_scalar and any(map(is_binary, walk(rate))):
             found.append(_switched(variable, rate))

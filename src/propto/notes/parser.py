@@ -7,6 +7,8 @@ the letters mean.
 
 import re
 from collections.abc import Collection, Sequence
+from decimal import Decimal
+from itertools import takewhile
 
 from propto.notes import vocabulary as words
 from propto.notes.layout import MOST_NESTING, Lexeme, latex_of
@@ -261,6 +263,11 @@ class _Parser:
                 digits += self.take()
             elif self.peek() == "." and self.peek(1).isdigit() and "." not in digits:
                 digits += self.take() + self.take()
+            elif self.peek().isdigit() and self.at_thousands(digits):
+                digits += self.take()
+            elif self.peek() in ("e", "E") and (power := self.exponent()):
+                digits = f"{Decimal(f'{digits}e{power}'):f}"
+                break
             elif self.peek() in (",", "{") and (length := self.thousands_mark(digits)):
                 self.position += length
             else:
@@ -268,6 +275,23 @@ class _Parser:
             if len(digits) > MOST_DIGITS:
                 raise NotationError(f"a number has more than {MOST_DIGITS} digits")
         return Node("number", digits, (), first, self.position, self.items[first].style == "bold")
+
+    def unspaced(self, count: int) -> str:
+        """The next tokens, up to a space."""
+        rest = self.items[self.position + 1 : self.position + count]
+        return self.peek() + "".join(x.text[0] for x in takewhile(lambda x: not x.spaced, rest))
+
+    def at_thousands(self, digits: str) -> bool:
+        r"""The second group of `10\,000`."""
+        return "." not in digits and re.match(r"\d{3}(?!\d)", self.unspaced(4)) is not None
+
+    def exponent(self) -> str:
+        """Takes the e-3 of 1e-3. With spaces, 2e - 3 is a difference."""
+        found = re.match(r"[eE]([-+]?\d\d?)(?!\d|\^)", self.unspaced(5))
+        if not found or self.items[self.position].spaced:
+            return ""
+        self.position += len(found[0])
+        return found[1]
 
     def thousands_mark(self, digits: str) -> int:
         """The length of the comma of 16,384. In brackets a bare one parts two arguments."""

@@ -2,13 +2,17 @@
 
 import re
 from functools import reduce
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING
 
 from propto.expr.nodes import FUNCTIONS
+from propto.families.family import Family, JointFamily
 from propto.families.table import families_spelt
 from propto.notes.syntax import NONE, Node, NotationError, spanning
+from propto.reading.conventions import spelling_of, with_variate
 from propto.reading.lexicon import is_bracket, peel, plain_name
 from propto.reading.limits import limits_on, unchained
+from propto.reading.roles import by_keywords
 from propto.reading.terms import stem
 
 if TYPE_CHECKING:
@@ -211,12 +215,17 @@ def _law(notation: Notation, whole: Node, name: str, lower: Node, inside: Node) 
             arguments, size = [*extra, *arguments], NONE
     elif size.kind == "tuple" and spelling in ("N", "TN") and len(arguments) == 2:
         spelling, arguments, size = "TN", [*arguments, *size.children], NONE
-    keywords = [x[0].value for x in arguments if x.kind == "relation" and x[0].kind == "symbol"]
+    elif size.kind == "tuple" and families and all(map(_is_of_a_scalar, families)):
+        raise NotationError("only a normal law can be cut short")
+    if size and spelling.lower().startswith("chi"):
+        raise NotationError("a non-central χ² law is not understood")
+    keywords = [_spelling(x[0].value) if x.kind == "relation" else "" for x in arguments]
     arguments = [x[1] if x.kind == "relation" else x for x in arguments]
-    words = " ".join(_spelling(word) for word in keywords)
-    return whole.become(
-        "law", f"{spelling}:{words}" if words else spelling, variate, size, *arguments
-    )
+    return by_keywords(whole.become("law", spelling, variate, size, *arguments), keywords)
+
+
+def _is_of_a_scalar(family: Family | JointFamily) -> bool:
+    return isinstance(family, Family) and family.variate.shape == "11"
 
 
 def bare_law(notation: Notation, tree: Node) -> Node | None:
@@ -229,22 +238,26 @@ def bare_law(notation: Notation, tree: Node) -> Node | None:
         return None
     name, lower, upper = _parts(names[-1])
     name = "".join(plain_name(x) for x in names[:-1]) + name
-    name += upper.value if families_spelt(_spelling(name) + upper.value) else ""
+    if upper and not families_spelt(_spelling(name + upper.value)):
+        raise NotationError(f"`{_spelling(name)}^{{{upper.value}}}` is not a law that propto knows")
+    name += upper.value
     bracket = factors.pop(0) if factors and is_bracket(factors[0]) else NONE
     if not bracket and not families_spelt(_spelling(name)):
         raise NotationError(f"`{_spelling(name)}` is not a law that propto knows")
     members = bracket[0][0] if bracket and bracket[0].kind == "group" else bracket and bracket[0]
-    if (
-        members.kind == "list"
-        and members[-2].value == "\\dots"
-        and members[0].kind == "number"
-        and "U" in name
-    ):
-        return tree.become(
-            "law", "DiscreteUniform", NONE, NONE, members[0], notation.read(members[-1])
-        )
+    if members.kind == "list" and "U" in name:
+        braced = "\\{" in (bracket.value, bracket[0].value)
+        if braced or (members[-2].value == "\\dots" and members[0].kind == "number"):
+            return tree.become("law", "DiscreteUniform", NONE, NONE, *_ends(notation, members))
     inside = members if bracket and bracket[0].value == "{" else bracket and bracket[0]
     law = _law(notation, tree, name, lower, inside)
+    if (
+        not law[0]
+        and (first := with_variate(law)[0])
+        and first != _subject(notation)
+        and not _takes_a_list(law)
+    ):
+        raise NotationError(f"`{_spelling(name)}` has one argument too many")
     if not factors:
         return law
     rest = notation.read(tree.become("product", " " * (len(factors) - 1), *factors))
@@ -253,10 +266,30 @@ def bare_law(notation: Notation, tree: Node) -> Node | None:
     return law.become("law", "TN", *law.children, *_limits(notation, rest[0]))
 
 
+def _takes_a_list(law: Node) -> bool:
+    """As Cat(0.3, 0.7) and Dirichlet(a, b) do."""
+    return any(x.name in ("Categorical", "Dirichlet") for x in families_spelt(spelling_of(law)))
+
+
+def _ends(notation: Notation, listed: Node) -> tuple[Node, Node]:
+    """The first and the last of {1, n} or of {1, 2, …, n}."""
+    numbers = [
+        float(x.value) for x in takewhile(lambda x: x.kind == "number", listed.children[:-1])
+    ]
+    steps = {b - a for a, b in pairwise(numbers)}
+    if steps - {1} or (len(listed.children) > 2 and listed[-2].value != "\\dots"):
+        raise NotationError("a discrete uniform law must be over consecutive whole numbers")
+    return notation.read(listed[0]), notation.read(listed[-1])
+
+
+def _subject(notation: Notation) -> Node:
+    subject = notation.subject
+    return notation.read(subject[0] if subject.kind == "list" else subject)
+
+
 def _limits(notation: Notation, condition: Node) -> tuple[Node, Node]:
     """Those that an indicator after a law puts on its variable, which may be written x for X."""
-    subject = notation.subject[0] if notation.subject.kind == "list" else notation.subject
-    variable = notation.read(subject)
+    variable = _subject(notation)
     for name in (variable.value, variable.value.lower()):
         value = variable.become(variable.kind, name, *variable.children)
         if found := limits_on(value, *unchained(condition)):

@@ -155,6 +155,15 @@ def _at_estimates(mean: Node) -> Node:
     return mean.holding(*map(_at_estimates, mean.children))
 
 
+def _mirrored_block(lowering: Lowering, node: Node, env: Env) -> Expr | None:
+    """The Σ_21 of a law's covariance is the transpose of the Σ_12 above it."""
+    for law in (x.body for x in lowering.scope.declarations.values()):
+        blocks = law[-1].children if law.kind == "law" and law[-1].kind == "matrix" else ()
+        if len(blocks) == 4 and blocks[2] == node != blocks[1]:
+            return lowering.lower(blocks[1], env).T
+    return None
+
+
 ASSUMPTIONS: tuple[Callable[[Lowering, Node, Env], tuple[Expr, str] | None], ...] = (
     _sample_mean,
     _least_squares,
@@ -164,6 +173,8 @@ ASSUMPTIONS: tuple[Callable[[Lowering, Node, Env], tuple[Expr, str] | None], ...
 
 def assumed(lowering: Lowering, node: Node, env: Env) -> Expr | None:
     """The customary meaning of a symbol that the notes never define."""
+    if "21" in node.value and (mirrored := _mirrored_block(lowering, node, env)):
+        return mirrored
     if not node.value.startswith(("\\bar", "\\hat")) or key_of(node) in lowering.symbols.declared:
         return None
     if node.value in names_in(*(x.body for x in lowering.scope.declarations.values())):

@@ -17,6 +17,7 @@ from propto.reading.sentences import worded_laws
 from propto.reading.words import glue_law_names, known_words, without_iid
 
 MOST_LEXEMES = 6000
+SENTENCE_END = re.compile(r"[.?!](?=\s)|\n\n")
 _CONTEXT = 240
 type _Part = tuple[Formula, list[Lexeme]] | Prose | Heading | Hint
 

@@ -20,6 +20,7 @@ _WORDS = re.compile(
 _STATES = re.compile(
     r"written|parameteri[sz]|parametri[sz]|convention|denotes? (?:the|a)|argument|takes"
 )
+_ARGUMENT = re.compile(r"second (?:argument|parameter) (?:of|in) (?:the |an? |every )?$")
 _TYPICAL_LETTERS = {
     "df": r"\\nu|^[nvk]\b|^[nv]_",
     "minimum": r"^[xy]_|^[mcL]\b|theta",
@@ -101,6 +102,8 @@ class Conventions:
     def _find_stated(self, law: Node) -> Form | None:
         forms = list(forms_of(law))
         keywords = law.value.partition(":")[2]
+        if named := next((x for x in forms if x.convention == keywords), None):
+            return named
         if len(forms) > 1:
             for words in ([keywords] if keywords else []) or self._sentences(forms[0].family):
                 if found := _singled_out(forms, words):
@@ -123,7 +126,8 @@ class Conventions:
                 r"(?:,| and) (?:and )?the (?:inv|gamma|normal|wishart|beta)", match[1]
             )[0]
             shaped = "shape" in clause and any("shape" in x for x in family.conventions)
-            if (shaped or _STATES.search(clause)) and "unknown" not in clause:
+            placed = _ARGUMENT.search(self.prose[max(match.start() - 40, 0) : match.start()])
+            if (shaped or placed or _STATES.search(clause)) and "unknown" not in clause:
                 yield clause
 
     def candidates(self, law: Node) -> list[Form]:

@@ -176,6 +176,7 @@ def _query(lowering: Lowering, node: Node, env: Env) -> Query | None:
 
 def condition_on(lowering: Lowering, entry: Node, env: Env, query: Query) -> None:
     built = scope_model(lowering)
+    _require_whole(lowering, entry, query)
     if entry.kind == "everything":
         query.given.update({x.symbol for x in built.model.variables} - built.predicted)
     elif entry.value in DATA_WORDS and entry.value not in built.variables:
@@ -224,6 +225,22 @@ def condition_on(lowering: Lowering, entry: Node, env: Env, query: Query) -> Non
             ) or bool(lowering.scope.reading.ledger.rivals)
     else:
         query.guessed = True
+
+
+def _require_whole(lowering: Lowering, entry: Node, query: Query) -> None:
+    """A condition must fix a variable that has a law: y > c and y_1, …, y_{n-1} tell less."""
+    built = scope_model(lowering)
+    if entry.kind == "relation" and entry.value != "=":
+        raise NotationError("an inequality after the bar is not worked out")
+    name, _, label = (entry[0] if entry.kind == "relation" else entry).value.partition("_")
+    if name in built.problems:
+        raise NotationError(f"the law of {name} is not understood: {built.problems[name]}")
+    variable = built.variables.get(name)
+    if variable and variable.indices and variable.symbol not in query.targets:
+        numbered = entry.kind == "symbol" and any(x.kind == "number" for x in entry.children)
+        shorter = entry.kind == "array" and entry[0].kind == "add"
+        if variable.symbol in built.leaves and (numbered or shorter or re.match(r"\{?[-1]", label)):
+            raise NotationError("conditioning on part of the data is not worked out")
 
 
 def answerable(lowering: Lowering, query: Query) -> bool:

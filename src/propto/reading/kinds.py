@@ -264,6 +264,10 @@ def _by_custom(solver: KindSolver, occurrences: list[Node], nodes: list[Node]) -
     barred = {
         y for x in nodes if x.kind == "bars" for y in factors_of(x[0]) if _is_capital(y.value)
     }
+    traced = (x[0] for x in nodes if x.kind == "call" and x.value in ("trace", "det"))
+    barred |= {
+        y for x in traced for y in factors_of(x) if _is_capital(y.value) and y.value not in "NJT"
+    }
     for symbol in symbols:
         if stem(symbol.value) in _MATRIX_LETTERS or symbol in barred:
             solver.prefer(symbol, "M")

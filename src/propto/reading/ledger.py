@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from propto.notes.syntax import Node
+from propto.reading.caveats import caveat
 from propto.reading.chains import Chain, Side
 from propto.reading.claims import DATA, is_claim, is_written_out, opens_model
 from propto.reading.declarations import (
@@ -55,6 +56,8 @@ class Ledger:
     """Each statement of the data's law, even if it only repeats the last."""
     errors: dict[Side | None, str] = field(default_factory=dict)
     """The right side of each regression, with the name of its error term."""
+    caveats: dict[Declaration, str] = field(default_factory=dict)
+    """Why some laws are not what their marks say."""
     starts: list[int] = field(default_factory=lambda: [0])
     current: dict[str, Declaration] = field(default_factory=dict)
     """While the chains are being read, the latest law of each symbol."""
@@ -107,6 +110,9 @@ class Ledger:
             self.rivals += [new] * (not repeated)
             return
         block = self._block = chain.position if self._block is None else self._block
+        sibling = next((x for x in olds if x.chain.position >= block), None)
+        if problem := caveat(new, sibling, self.chains):
+            self.caveats[new] = problem
         if not repeated and (olds or self._brings_new_data(new)):
             if any(old.chain.position >= block for old in olds):
                 block = self._block = chain.position

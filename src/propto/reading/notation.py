@@ -50,6 +50,11 @@ def _lacks_comma(entry: Node) -> bool:
     return pair and "\\dots" in (entry[0].value, entry[1].value)
 
 
+def _is_first(member: Node) -> bool:
+    r"""Whether a list that starts with it can be a whole array, as `y_{k+1}, \dots, y_n` is not."""
+    return not any(x.kind == "add" for x in member.children) and "+" not in member.value
+
+
 def number(value: int | str, like: Node = NONE) -> Node:
     return like.become("number", str(value))
 
@@ -398,7 +403,7 @@ class Notation:
                     found and found[-1].kind == "symbol" and found[-1].value.split("_")[0] == base
                 ):
                     first = found.pop()
-                if len(found) == size or last[2]:
+                if len(found) == size or last[2] or not _is_first(first):
                     raise NotationError("a list with dots is not understood")
                 whole = spanning("array", base, first, last)
                 found.append(whole.holding(self.read(last[1][0])))

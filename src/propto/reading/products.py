@@ -168,6 +168,8 @@ def _joined(notation: Notation, factors: list[Factor]) -> Node:
     if factors[0].node.value == "2":
         nodes = with_circle_constant(notation, [x.node for x in factors])
         factors = [Factor(x.mark, node) for x, node in zip(factors, nodes, strict=True)]
+    if _is_mixed_number(factors) and notation.choose(2):
+        return spanning("add", "", *(x.node for x in factors))
     taken: list[Node] = [factors[0].node]
     position = 1
     while position < len(factors):
@@ -190,6 +192,13 @@ def _joined(notation: Notation, factors: list[Factor]) -> Node:
     if any(x.kind == "everything" for x in taken) and len(taken) > 1:
         return written_out(spanning("", "", *taken), "prod", taken)
     return _multiplied(taken)
+
+
+def _is_mixed_number(factors: list[Factor]) -> bool:
+    """3½."""
+    if [(x.mark, x.node.kind) for x in factors] != [(" ", "number"), (" ", "div")]:
+        return False
+    return all(x.kind == "number" for x in factors[1].node.children)
 
 
 def with_circle_constant(notation: Notation, factors: list[Node]) -> list[Node]:

@@ -188,7 +188,7 @@ class Scope:
         ranges = {letter: size for _, letter, size in stated}
         formulas, facts = self.formulas, self.facts
         shaped = any(map(has_matrices, formulas)) or any(
-            x.rows and x.kinds != "S" and x.kinds for x in facts
+            x.kinds == "M" or (x.rows and x.kinds == "C") for x in facts
         )
         kinds = solve_kinds(formulas, facts) if shaped else {}
         taken = {*self.declarations, *(key[0] for key in self.definitions)}

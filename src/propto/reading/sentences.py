@@ -31,6 +31,9 @@ _STATEMENTS = [
         rf"(?:the \w+ )?{_SUBJECT}",
     )
 ]
+_TRANSFORM = re.compile(r"\b(?:inverse|reciprocal|log(?:arithm|it)?|root|square) of $")
+_PLURAL = re.compile(r"⟧ (?:have|are|follow) |\bpriors\b")
+_OTHERS = re.compile(r"(?:⟦\d+⟧, )*⟦\d+⟧,? and $")
 _UNIFORM = re.compile(
     rf"{_SUBJECT} {_VERB} {_PLAIN}{{0,4}}?uniform(?:ly)? (?:distribut\w+ |prior )?(?:on|over) "
     r"(?:the \w+ )?⟦(?P<support>\d+)⟧"
@@ -63,8 +66,13 @@ def worded_laws(pieces: Sequence[Piece]) -> Iterator[Worded]:
         law = _named(pieces, found["law"]) if "law" in found else _described(pieces, found)
         place = max(map(int, re.findall("⟦(\\d+)", match[0])))
         sentence = re.split(r"[.;] ", text[: match.start()])[-1][-50:] + match[0]
-        if law and _is_subject(subject) and place not in taken:
+        lead = text[: match.start("subject") - 1]
+        if law and _is_subject(subject) and place not in taken and not _TRANSFORM.search(lead):
             taken.add(place)
+            if _PLURAL.search(match[0]) and (others := _OTHERS.search(lead)):
+                for number in re.findall(r"\d+", others[0])[::-1]:
+                    if _is_subject(other := _formula(pieces, number)):
+                        subject = [*other, *_marks(subject[0], ","), *subject]
             given = _formula(pieces, found["given"]) if found.get("given") else []
             if re.search(r"posterior|conditional dis|marginal|predictive", sentence, re.I):
                 if "posterior" not in sentence.lower() or "predictive" in sentence.lower():

@@ -148,6 +148,10 @@ def solve_symbols(
 def _indices(nodes: list[Node]) -> set[str]:
     subscripts = (index for x in nodes if x.kind == "symbol" for index in x.children)
     letters = {x.value for index in subscripts for x in symbols_in(index) if not x.children}
+    tests = (x.children for x in nodes if x.kind == "relation" and x.value == "\\neq")
+    for sides in (x for x in tests if all(y.kind == "symbol" and not y.children for y in x)):
+        names = {x.value for x in sides}  # the j of i ≠ j, though nothing has it as a subscript
+        letters |= names if names & letters else set()
     return letters | {y.value for x in nodes if x.kind == "element" for y in x.children[1:]}
 
 

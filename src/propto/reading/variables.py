@@ -58,6 +58,8 @@ def scope_model(lowering: Lowering) -> ScopeModel:
             mode=Mode(), free=frozenset(), overrides={}, position=declaration.chain.position
         )
         try:
+            if problem := scope.reading.ledger.caveats.get(declaration.origin or declaration):
+                raise NotationError(problem)
             found = dict(zip(declaration.names, variables_of(own, declaration, Env()), strict=True))
             found = {
                 name: x for name, x in found.items() if scope.declarations.get(name) is declaration

@@ -24,7 +24,9 @@ from propto.reading.document import Reading
 from propto.reading.ledger import Ledger
 from propto.reading.lowering import Lowering
 from propto.reading.models import (
+    asides,
     cases,
+    constraints,
     equations,
     members,
     priors,
@@ -36,16 +38,20 @@ from propto.reading.models import (
 )
 from propto.reading.models.assumptions import assumptions_of, likely_conventions
 from propto.reading.models.letters import settle_indices
+from propto.reading.models.normalisers import missing_factors
 from propto.reading.models.respelling import respell
 from propto.reading.models.rows import Draft, Row, Span, line_of
 from propto.reading.scopes import Scope
-from propto.reading.terms import is_density, names_in, subject_of
+from propto.reading.terms import DATA_WORDS, is_density, names_in, subject_of
 from propto.reading.variables import scope_model
 
 _A_PARAGRAPH = 150
 """In characters of prose."""
 _IDIOMS: tuple[Callable[[Draft], None], ...] = (
+    asides.remarks,
     equations.assignments,
+    asides.second_definitions,
+    equations.links,
     equations.mean_functions,
     members.forward_steps,
     subjects.products,
@@ -57,11 +63,11 @@ _IDIOMS: tuple[Callable[[Draft], None], ...] = (
     priors.probability_vectors,
     priors.unbounded_uniforms,
     equations.probabilities,
-    priors.unnormalised_densities,
     prose.flat_priors,
+    constraints.in_formulas,
+    constraints.in_words,
+    priors.unnormalised_densities,
     priors.jacobians,
-    truncations.constraints,
-    truncations.worded_limits,
     truncations.half_laws,
     equations.vector_entries,
     equations.lagged_definitions,
@@ -87,7 +93,9 @@ def read_model(source: str | Document, observed: Iterable[str] = ()) -> Model:
     draft = _draft(source, wanted)
     for restate in _IDIOMS:
         restate(draft)
+    prose.refuse_unread_words(draft)
     refusals.refuse_observed_functions(draft)
+    refusals.refuse_steps(draft)
     refusals.refuse_fixed_members(draft)
     ragged = ranges.plate_sizes(draft)
     scope = _first_scope(draft)
@@ -99,6 +107,8 @@ def read_model(source: str | Document, observed: Iterable[str] = ()) -> Model:
     refusals.refuse_unused_definitions(scope, model)
     prose.refuse_unread_priors(draft, model)
     refusals.refuse_namesakes(model)
+    refusals.refuse_neighbours(model)
+    draft.assumptions += missing_factors(model, scope.declarations)
     return replace(model, assumptions=assumptions_of(draft, lowering, model))
 
 
@@ -108,8 +118,8 @@ def _draft(source: str | Document, observed: list[str]) -> Draft:
     if not reading.chains and isinstance(source, str) and "$" not in source:
         lines = (f"$${line}$$" if line.strip() else "" for line in source.splitlines())
         reading = Reading(parse_document("\n".join(lines)))
-    chains = _through_first_model(reading)
     names = frozenset({*observed, *map(python_name, observed)})
+    chains = _through_first_likelihood(reading, _through_first_model(reading), names)
     respell(reading, chains)
     settle_indices(chains, reading.lexicon, names)
     for side in (side for chain in chains for side in chain.sides if side.parsed):
@@ -137,6 +147,19 @@ def _through_first_model(reading: Reading) -> list[Chain]:
     return chains
 
 
+def _through_first_likelihood(
+    reading: Reading, chains: list[Chain], observed: frozenset[str]
+) -> list[Chain]:
+    """Once there is a prior, a later section that states the data's law again has another model."""
+    first: dict[str, Declaration] = {}
+    for declaration in (x for x in reading.ledger.declarations if x.chain in chains):
+        name, section = declaration.names[0], declaration.chain.section
+        earlier = first.setdefault(name, declaration)
+        if python_name(name) in observed and earlier.chain.section < section and len(first) > 1:
+            return [x for x in chains if x.section < section]
+    return chains
+
+
 def _names(declarations: list[Declaration]) -> set[str]:
     return {name.lower() if len(name) == 1 else name for x in declarations for name in x.names}
 
@@ -149,6 +172,7 @@ def _first_scope(draft: Draft) -> Scope:
         for found in filter(None, (*definitions_in(chain, reading.lexicon), linked(chain))):
             definitions[found.key[0]].append(found)
     ledger = reading.ledger = Ledger(chains, dict(definitions)).read()
+    ledger.caveats.clear()  # the idioms have read or refused each
     refusals.refuse_second_laws(reading)
     _declare_needed(draft, chains)
     refusals.refuse_unread_laws(draft, chains)
@@ -163,7 +187,7 @@ def _declare_needed(draft: Draft, chains: list[Chain]) -> None:
     """The only law of a parameter or of the data is no claim, whatever it looks like."""
     ledger = draft.reading.ledger
     for row, chain in zip(draft.rows, chains, strict=False):
-        if row.is_law and (subject := subject_of(row.left)) and not row.given:
+        if row.is_law and (subject := subject_of(row.left)) and not _is_conditional(draft, row):
             declared = {name for x in ledger.declarations for name in x.names}
             used = names_in(*(x.body for x in ledger.declarations))
             name = subject.symbol.value
@@ -172,6 +196,12 @@ def _declare_needed(draft: Draft, chains: list[Chain]) -> None:
                 ledger.declarations.append(Declaration((subject,), law, chain, 1))
                 ledger.given[chain] = 1
     ledger.declarations.sort(key=lambda declaration: declaration.chain.position)
+
+
+def _is_conditional(draft: Draft, row: Row) -> bool:
+    """On anything but constants, such as the design."""
+    lettered = all(x.kind == "symbol" and x.value not in DATA_WORDS for x in row.given)
+    return not lettered or any(draft.law_of(x.value) for x in row.given)
 
 
 def _may_be_a_claim(chain: Chain) -> bool:

@@ -64,7 +64,7 @@ def _of_normals(draft: Draft) -> dict[str, Form]:
 def assumptions_of(draft: Draft, lowering: Lowering, model: Model) -> tuple[str, ...]:
     """As sentences, with formulas between dollars."""
     strays = (f"Nothing links ${x.symbol.name}$ to the data." for x in unlinked(model))
-    found = (*_of_the_reader(lowering, model), *draft.assumptions, *strays)
+    found = (*_of_the_reader(lowering, model), *_lawless(model), *draft.assumptions, *strays)
     return tuple(dict.fromkeys(found))
 
 
@@ -81,6 +81,16 @@ def _of_the_reader(lowering: Lowering, model: Model) -> Iterator[str]:
         if origin and origin.kind == "assumption":
             words = (_as_text(x) for x in origin.text.split())
             yield re.sub("^[a-z]", lambda x: x[0].upper(), " ".join(words)) + "."
+
+
+def _lawless(model: Model) -> Iterator[str]:
+    """A prior that was not read shows here, as a parameter of the data's law that is fixed."""
+    parents = {y for x in model.variables if x.symbol in model.observed for y in x.parents}
+    scalars = (
+        x for x in model.constants if x in parents and not x.plates and not x.domain.discrete
+    )
+    if names := [f"${x.name}$" for x in scalars if x.is_scalar or x.name.startswith("\\")]:
+        yield f"Taken as known, having no law: {', '.join(names)}."
 
 
 def unlinked(model: Model) -> list[Variable]:

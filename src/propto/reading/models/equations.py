@@ -6,7 +6,18 @@ from propto.families.family import JointFamily
 from propto.notes.syntax import NONE, Node
 from propto.reading.conventions import forms_of
 from propto.reading.definitions import Definition, solved_for
-from propto.reading.models.rows import ONE, TWO, ZERO, Draft, Row, law, node, rewritten, shown
+from propto.reading.models.rows import (
+    ONE,
+    TWO,
+    ZERO,
+    Draft,
+    Row,
+    complement,
+    law,
+    node,
+    rewritten,
+    shown,
+)
 from propto.reading.noise import EPSILONS
 from propto.reading.terms import (
     factors_of,
@@ -28,6 +39,23 @@ def assignments(draft: Draft) -> None:
     for row in [x for x in draft.rows if x.relation in ("\\leftarrow", "\\gets")]:
         if row.symbols and not draft.law_of(row.symbols[0].value):
             draft.swap(row, row.saying(row.left, "=", row.right))
+
+
+def links(draft: Draft) -> None:
+    """log(p / (1 − p)) = η and log(μ / t) = η are solved for the parameter of a law."""
+    for row in [x for x in draft.rows if x.relation == "=" and x.left.kind == "call"]:
+        ratio = row.left[0] if row.left.value == "log" else NONE
+        if ratio.kind == "div" and ratio[1] == complement(ratio[0]):
+            draft.swap(row, row.saying(Node("call", "logit", (ratio[0],)), "=", row.right))
+            continue
+        used = names_in(*(x.right for x in draft.rows if x.is_law))
+        indices = {y for x in symbols_in(row.left) for y in x.children}
+        inside = (x for x in symbols_in(row.left) if x.value in used and x not in indices)
+        wanted = [x for x in inside if not draft.law_of(x.value)]
+        if len(wanted) == 1 and not subject_of(row.left):
+            equation = Definition(row.right, (row.left,), row.chain)
+            if (solved := solved_for(equation, key_of(wanted[0]))) and not solved.squared:
+                draft.swap(row, row.saying(solved.head, "=", solved.bodies[0]))
 
 
 def mean_functions(draft: Draft) -> None:

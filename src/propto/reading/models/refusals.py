@@ -1,9 +1,10 @@
 """What a model must not leave out. Each of these would otherwise become a constant, in silence."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 from propto.expr.latex import latex
-from propto.expr.nodes import Domain, Neg, Opaque, Symbol
+from propto.expr.nodes import Add, Domain, Indexed, Neg, Opaque, Sum, Symbol
 from propto.expr.traverse import walk
 from propto.model.model import Model, ModelError
 from propto.notes.syntax import Node
@@ -80,6 +81,32 @@ def refuse_fixed_members(draft: Draft) -> None:
         first = label == "1" or row.left.children == (ONE,)
         if first and name in plated and not draft.is_observed(row.left.become("symbol", name)):
             raise draft.error(row, f"{name}_1 is fixed but has a law; make it a symbol of its own")
+
+
+def refuse_steps(draft: Draft) -> None:
+    """i = 1, 3, …, 2n − 1."""
+    for row in (x for x in draft.rows if x.span):
+        first, second = row.right.children[:2]
+        listed = first.kind == second.kind == "number"
+        if listed and Fraction(second.value) - Fraction(first.value) != 1:
+            raise draft.error(row, "an index must run in steps of 1")
+
+
+def refuse_neighbours(model: Model) -> None:
+    """Laws of θ_i given later members are full conditionals, whose product is not the joint."""
+    for variable in model.variables:
+        parts = list(walk(*variable.law.parameters))
+        own = set(variable.indices)
+        everywhere = {
+            x.variable for x in parts if isinstance(x, Sum) and not x.upper.free_symbols & own
+        }
+        for member in (x for x in parts if isinstance(x, Indexed) and x.base == variable.symbol):
+            steps = [x for x in member.indices if isinstance(x, Add) and x.terms[0] in own]
+            back = any(isinstance(x.terms[-1], Neg) for x in steps)
+            if not back and (steps or everywhere.intersection(member.indices)):
+                name = variable.symbol.name
+                message = f"the model has a cycle: each {name} depends on the others. "
+                raise ModelError(message + "Give the vector one law", variable.line)
 
 
 def refuse_unused_definitions(scope: Scope, model: Model) -> None:

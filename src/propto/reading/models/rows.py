@@ -7,7 +7,9 @@ from functools import reduce
 from typing import NamedTuple
 
 from propto.expr.names import python_name
+from propto.expr.nodes import Domain
 from propto.expr.spelling import subscripted
+from propto.families.family import Family
 from propto.families.table import families_spelt
 from propto.model.model import ModelError, Variable
 from propto.notes.syntax import NONE, Node
@@ -16,7 +18,7 @@ from propto.reading.context import Env
 from propto.reading.conventions import spelling_of
 from propto.reading.document import Reading
 from propto.reading.lexicon import ranged_letter
-from propto.reading.terms import members, names_in, subject_of
+from propto.reading.terms import Subject, is_density, members, names_in, subject_of
 
 ZERO, ONE, TWO = (Node("number", x) for x in "012")
 COMPARISONS = ("<", ">", "\\leq", "\\geq", "\\neq")
@@ -45,8 +47,8 @@ class Row:
     @classmethod
     def of(cls, chain: Chain, reading: Reading) -> Row:
         trees = [side.tree for side in chain.sides]
-        if ranged_letter(chain) and not trees[1]:  # the reader takes 1, …, n_j for a list
-            first, *_, last = re.sub(r"\\[{}]", "", chain.sides[1].latex).split(",")
+        if ranged_letter(chain) and len(trees) == 2 and trees[1].kind != "tuple":  # 1..n; 1, …, n_j
+            first, *_, last = re.split(r",|\\dots", re.sub(r"\\[{}]", "", chain.sides[1].latex))
             trees[1] = node("tuple", reading.read_text(first), DOTS, reading.read_text(last))
         if chain.relations == ["\\sim"] and not trees[0]:  # only the conditions may be unreadable
             subject = reading.read_text(re.split(r"\\mid\b|\|", chain.sides[0].latex)[0])
@@ -88,6 +90,30 @@ class Row:
     @property
     def is_law(self) -> bool:
         return self.relation == "\\sim" and self.right.kind == "law"
+
+    @property
+    def domains(self) -> set[Domain]:
+        """Those of the variable, under each family that its law may be."""
+        return {x.variate.domain for x in self._single_families}
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether the arguments of its law set limits."""
+        return any(x.bounds for x in self._single_families)
+
+    @property
+    def _single_families(self) -> list[Family]:
+        found = families_spelt(spelling_of(self.right)) if self.is_law else ()
+        return [x for x in found if isinstance(x, Family)]
+
+    @property
+    def variables(self) -> list[Node]:
+        """What it gives a law or a written-out density to, as σ² or y_i."""
+        if self.is_law:
+            return [*members(self.left)]
+        written = is_density(self.left) and not self.right.has("law", "apply", "integral")
+        entries = members(self.left[0]) if written and self.relation in ("=", "\\propto") else ()
+        return [x for x in entries if subject_of(x)]
 
     @property
     def symbols(self) -> list[Node]:
@@ -133,6 +159,16 @@ class Draft:
     def law_of(self, name: str) -> Row | None:
         laws = (x for x in self.rows if x.is_law)
         return next((x for x in laws if name in (y.value for y in x.symbols)), None)
+
+    def statement_of(self, name: str) -> Row | None:
+        """The law of a variable, or else the first formula for its density."""
+        named = (
+            row
+            for row in self.rows
+            for x in row.variables
+            if name == (subject_of(x) or Subject(x)).symbol.value
+        )
+        return self.law_of(name) or next(named, None)
 
     def swap(self, old: Row, *new: Row) -> None:
         at = self.rows.index(old)

@@ -1,19 +1,15 @@
-"""Limits that cut a law short."""
+"""Cutting a law or a density short."""
 
-import re
 from dataclasses import replace
-from itertools import pairwise, product
+from typing import NamedTuple
 
 from propto.expr.nodes import Domain
-from propto.families.family import Family
-from propto.families.table import TRUNCATED_NORMAL, families_spelt
+from propto.families.table import TRUNCATED_NORMAL
 from propto.model.model import ModelError, Variable
 from propto.notes.syntax import Node
-from propto.reading.conventions import spelling_of
-from propto.reading.declarations import NEARBY
-from propto.reading.limits import INFINITY, MINUS_INFINITY, limits_on
+from propto.reading.facts import Fact
+from propto.reading.limits import INFINITY, MINUS_INFINITY
 from propto.reading.lowering import Lowering
-from propto.reading.models.refusals import CENSORING
 from propto.reading.models.rows import (
     ONE,
     TWO,
@@ -23,123 +19,81 @@ from propto.reading.models.rows import (
     bound_in,
     law,
     node,
+    relation,
     shown,
 )
-from propto.reading.terms import is_density, members, names_in, stem, subject_of
+from propto.reading.terms import members, names_in, stem, subject_of
 
-_DOMAINS = [(ZERO, INFINITY), (ZERO, ONE), (node("neg", ONE), ONE), (MINUS_INFINITY, INFINITY)]
-_JOINING = re.compile(
-    r"\$[ ,]*(with|for|where|subject to|(truncated|restricted|constrained) to)? *$"
-)
-_IMPOSING = re.compile(
-    r"\b(subject to|such that|with|(constrain|restrict|impos|requir)\w*)"
-    r"( (to|that|the|an?|by|satisfy|be|\w+ing))*[\s:]*$"
-)
-_CUT = re.compile(
-    r"[\s,(]*(?:(?:but|and|which|is|are|distribution|prior) )*(?:\w+-)?"
-    r"(?P<verb>truncated|restricted|constrained|censored)\b\s*(?P<how>.*)",
-    re.S,
-)
-_HALF_LINE = re.compile(r"\\mathbb\{R\}[_^]\{?(\+|>0|\\geq0)\}?")
-_INTERVAL = re.compile(r"to (?:(?:lie in |the interval ))*\$[(\[]([^,$]+),([^,$]+)[)\]]\$")
-_POSITIVE = re.compile(
-    r"to (be |the )?(positive|non-?negative)|(from )?below at (zero|\$?0\b(?!\.\d))"
-)
+_DOMAINS = {
+    (ZERO, INFINITY): Domain.POSITIVE,
+    (ZERO, ONE): Domain.UNIT,
+    (node("neg", ONE), ONE): Domain.CORRELATION,
+    (MINUS_INFINITY, INFINITY): Domain.REAL,
+}
 
 
-def constraints(draft: Draft) -> None:
-    """`β ~ N(0, 1), β > 0` is a truncated law. What cannot be read as one is refused."""
-    laws = [at for at, row in enumerate(draft.rows) if row.is_law or row.relation == "\\propto"]
-    for row, after in pairwise(draft.rows[: max(laws, default=0) + NEARBY // 2]):
-        if row.relation == "\\propto" and is_density(row.left) and _adjoins(row, after):
-            _confine_prior(draft, row, after)
-        elif (row.is_law and _adjoins(row, after)) or _is_imposed(row, after):
-            _impose(draft, after)
+class Limits(NamedTuple):
+    lower: Node
+    upper: Node
+    strict: bool = False
+    counted: bool = False
+    """Whether the values between them are whole numbers."""
 
 
-def _is_imposed(row: Row, after: Row) -> bool:
-    if after.chain.formula == row.chain.formula:
-        return row.span is not None
-    return bool(_IMPOSING.search(after.chain.before))
+def limit(draft: Draft, row: Row, variable: Node, limits: Limits) -> None:
+    """Hold a variable of the row between limits, unless its law does so already."""
+    subject, ends = subject_of(variable), limits[:2]
+    if not row.is_law:
+        _confine(draft, row, variable, limits)
+    elif "Geometric" in row.families and limits.counted and limits.lower == ZERO:
+        draft.swap(row, row.with_right(law("Geometric0", *row.right.children[2:])))
+    elif not (
+        _is_implied(row, limits) or (subject and subject.squared and ends == (ZERO, INFINITY))
+    ):
+        _cut(draft, row, variable, ends)
+        draft.assumptions.append(f"The law of {shown(variable)} is cut at the limits beside it.")
 
 
-def _impose(draft: Draft, constraint: Row) -> None:
-    trees, relations = _as_comparison(constraint)
-    laws = [*filter(None, map(draft.law_of, sorted(names_in(*trees))))]
-    indices = {x for row in draft.rows for symbol in row.symbols for x in symbol.children}
-    if not laws or not indices.isdisjoint(trees) or any(x.has("apply", "moment") for x in trees):
-        return
-    if not set(relations) <= {"<", ">", "\\leq", "\\geq"}:
-        totals = constraint.left.kind in ("sum", "add") and constraint.right.kind == "number"
-        if totals and all(map(_is_real, laws)):
-            raise draft.error(constraint, "a constraint on a sum is not read; eliminate one term")
-    elif not any(family.bounds for row in laws for family in _families(row)):
-        for sides in product(*map(members, trees)):  # as in a, b > 0
-            _limit(draft, constraint, sides, relations)
-
-
-def _limit(draft: Draft, constraint: Row, sides: tuple[Node, ...], relations: list[str]) -> None:
-    """One comparison, in which one variable may have a law."""
-    names = [x for x in names_in(*sides) if draft.law_of(x)]
-    if not names:
-        return
-    row = draft.law_of(names[0])
-    written = next(x[0] if x.kind == "bars" else x for x in sides if names[0] in names_in(x))
-    subject, limits = subject_of(written), limits_on(written, sides, relations)
-    if not (row and subject and limits) or len(names) > 1:
-        raise draft.error(constraint, "a constraint must set one variable between known limits")
-    nonzero = "Poisson" in row.families and relations in (["<"], [">"])
-    squared = subject.squared and limits == _DOMAINS[0]
-    if nonzero or not (squared or _is_implied(row, limits)):
-        _cut(draft, row, written, limits)
-        draft.assumptions.append(f"The law of {shown(written)} is cut at the limits beside it.")
-
-
-def _is_real(row: Row) -> bool:
+def is_real(row: Row) -> bool:
     plain = all(x.kind in ("symbol", "array") for x in members(row.left))
-    return plain and any(x.variate.domain is Domain.REAL for x in _families(row))
+    return plain and Domain.REAL in row.domains
 
 
-def _is_implied(row: Row, limits: tuple[Node, Node]) -> bool:
-    return limits == _DOMAINS[-1] or (not _is_real(row) and limits in _DOMAINS)
+def _is_implied(row: Row, limits: Limits) -> bool:
+    domain = _DOMAINS.get(limits[:2])
+    if row.is_bounded or domain is Domain.REAL or row.domains & {Domain.INDEX, Domain.BINARY}:
+        return True
+    if Domain.COUNT in row.domains:
+        return domain is Domain.POSITIVE and not limits.strict
+    transformed = any((x := subject_of(y)) and x.transform for y in members(row.left))
+    if domain is Domain.UNIT and not transformed:
+        return bool(row.domains & {Domain.UNIT, Domain.SIMPLEX})
+    return domain is not None and not is_real(row)
 
 
-def worded_limits(draft: Draft) -> None:
-    """A law that is "truncated to (−1, 1)" is cut, and one that is cut in other words refused."""
-    thresholds = any(x.right.has("indicator", "cases") for x in draft.rows)
-    for row in {x.chain.formula: x for x in draft.rows if x.is_law}.values():
-        found = _CUT.match(row.chain.after)
-        if not found or row.left.value in draft.limits or "TruncatedNormal" in row.families:
-            continue
-        how = " ".join(found["how"].split())
-        interval = _INTERVAL.match(how)
-        if found["verb"] == "censored":
-            if not thresholds:
-                raise draft.error(row, f"this variable is said to be censored. {CENSORING}")
-        elif interval or _POSITIVE.match(how):
-            read = draft.reading.read_text
-            limits = (read(interval[1]), read(interval[2])) if interval else (ZERO, INFINITY)
-            if not _is_implied(row, limits) or "Poisson" in row.families:
-                for variable in members(row.left):
-                    _cut(draft, row, variable, limits)
-        elif not any(x.bounds for x in _families(row)):
-            advice = "only a normal law can be, with limits such as a < x < b"
-            raise draft.error(row, f"this law is said to be {found['verb']}; {advice}")
-
-
-def _confine_prior(draft: Draft, row: Row, after: Row) -> None:
+def _confine(draft: Draft, row: Row, variable: Node, limits: Limits) -> None:
     """`p(θ) ∝ 1, 0 < θ < 5` is a uniform law. The ends of a domain are read as that domain."""
-    for variable in members(row.left[0]):
-        limits = _limits(after, variable)
-        if limits is None or limits in _DOMAINS or draft.law_of(variable.value):
-            continue
-        if (
-            names_in(row.right)
-            or len(row.left[0].children) > 1
-            or INFINITY in node("tuple", *limits).walk()
-        ):
-            raise draft.error(after, "a prior between such limits must be uniform or normal")
-        draft.swap(row, row.saying(variable, "\\sim", law("Uniform", *limits)))
+    lower, upper = ends = limits[:2]
+    symbol = subject.symbol if (subject := subject_of(variable)) else variable
+    others = [x for x in row.variables if x != variable]
+    finite = INFINITY not in node("tuple", *ends).walk()
+    whole = (row.relation == "=" and not others) or names_in(row.right) <= names_in(*others)
+    if finite and whole and symbol.value not in names_in(row.right) and variable in row.variables:
+        uniform = law("DiscreteUniform" if limits.counted else "Uniform", *ends)
+        head = row.left.holding(node("tuple", *others), row.left[1])
+        rest = [row.saying(head, row.relation, row.right)] if others else []
+        draft.swap(row, *rest, row.saying(variable, "\\sim", uniform))
+        return
+    domain = Domain.COUNT if limits.counted else _DOMAINS.get(ends)
+    if domain is None and lower.kind == "number":
+        domain = Domain.POSITIVE
+    if domain:
+        draft.reading.facts.insert(0, Fact(0, symbol, domain=domain))
+    tests = [] if lower in (ZERO, MINUS_INFINITY) else [relation(lower, "\\leq", variable)]
+    tests += [] if upper == INFINITY else [relation(variable, "\\leq", upper)]
+    if limits.counted or ends not in _DOMAINS:
+        indicators = (node("indicator", x) for x in tests)
+        draft.swap(row, row.with_right(node("mul", row.right, *indicators)))
 
 
 def half_laws(draft: Draft) -> None:
@@ -155,8 +109,12 @@ def half_laws(draft: Draft) -> None:
 
 def _cut(draft: Draft, row: Row, variable: Node, limits: tuple[Node, Node]) -> None:
     halved = (*row.right.children[2:3], *limits) == (ZERO, ZERO, INFINITY)
-    if row.families == {"Normal"} and variable.kind == "symbol" and _is_real(row):
-        draft.limits[variable.value] = limits
+    if row.families == {"Normal"} and variable.kind == "symbol" and is_real(row):
+        lower, upper = draft.limits.get(variable.value, limits)  # as in x > 0 and x < 5
+        draft.limits[variable.value] = (
+            limits[0] if lower == MINUS_INFINITY else lower,
+            limits[1] if upper == INFINITY else upper,
+        )
     elif row.families == {"Cauchy"} and halved and variable == row.left:
         draft.swap(row, row.with_right(law("HalfCauchy", row.right[-1])))
     else:
@@ -172,26 +130,3 @@ def truncated(draft: Draft, lowering: Lowering, variable: Variable) -> Variable:
         raise ModelError("only the law of a scalar can be cut short", variable.line)
     ends = (lowering.lower(x, bound_in(variable)) for x in limits)
     return replace(variable, law=TRUNCATED_NORMAL(*variable.law.parameters, *ends))
-
-
-def _families(row: Row) -> list[Family]:
-    return [x for x in families_spelt(spelling_of(row.right)) if isinstance(x, Family)]
-
-
-def _adjoins(row: Row, after: Row) -> bool:
-    return after.chain.formula == row.chain.formula or bool(_JOINING.search(after.chain.before))
-
-
-def _limits(row: Row, variable: Node) -> tuple[Node, Node] | None:
-    return limits_on(variable, *_as_comparison(row))
-
-
-def _as_comparison(row: Row) -> tuple[list[Node], list[str]]:
-    """The sides and relations, with x ∈ (a, b) as a < x < b."""
-    if row.chain.relations == ["\\in"]:
-        text = row.chain.sides[1].latex.replace(" ", "")
-        if text[:1] in "([" and row.right.kind == "tuple" and len(row.right.children) == 2:
-            return [row.right[0], row.left, row.right[1]], ["\\leq"] * 2
-        if _HALF_LINE.fullmatch(text):
-            return [ZERO, row.chain.head], ["\\leq"]
-    return [side.tree for side in row.chain.sides], row.chain.relations

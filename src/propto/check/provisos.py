@@ -1,0 +1,89 @@
+"""What the words and marks around a step may change, so that a difference is no slip."""
+
+import re
+
+from propto.check.doubts import Doubt
+from propto.check.lines import Line
+from propto.check.pairs import Pair
+from propto.check.runs import Run
+from propto.check.wording import plain
+from propto.notes.syntax import Node
+from propto.notes.vocabulary import ORDERS
+from propto.reading.chains import SENTENCE_END
+from propto.reading.lexicon import ranged_letter
+from propto.reading.terms import names_in
+from propto.reading.variables import scope_model
+
+_APPROXIMATE = re.compile(
+    r"\b(approximately|asymptotically|roughly|for large \$\w\$)[^.]{0,40}$", re.I
+)
+_OTHER_BASE = re.compile(r"\bbase[- ]\$?(2|10|two|ten)\b|\bin bits\b")
+_SPECIAL = re.compile(r"idempotent|orthonormal|orthogonal|\bdiagonal|projection|commut|triangular")
+_PARTICULAR_DATA = re.compile(
+    r"\b(if|when|suppose)\b[^.$]*\b(see|saw|observe|success|fail|event|heads)[^.$]*\.?\s*$", re.I
+)
+
+
+def proviso(run: Run, line: Line, other: Line, pair: Pair, anchored: bool) -> Doubt | None:
+    trees, lead = (line.tree, other.tree), SENTENCE_END.split(run.chain.before)[-1]
+    nodes = [x for tree in trees for x in tree.walk()]
+    if line.number <= 1 and _APPROXIMATE.search(lead):
+        return Doubt("an approximation is not checked", firm=True)
+    if any(x.value == "log" for x in nodes) and run.scope.speaks_of(_OTHER_BASE.pattern):
+        return Doubt("its logarithms may have another base than e")
+    if "\\%" in line.side.latex + other.side.latex and Node("number", "100") in _factors(nodes):
+        return Doubt("the factor 100 may only make a percentage", firm=True)
+    exponents = (x for x in nodes if x.kind == "call" and x.value == "exp")
+    if "i" not in run.scope.symbols.indices and "i" in names_in(*exponents):
+        return Doubt("i may be the imaginary unit", firm=True)
+    if anchored and _starts_late(run, nodes):
+        return Doubt("a law that starts after the first member is not worked out", firm=True)
+    dataless = pair.left.free_symbols.isdisjoint(scope_model(run.forms.lowering(pair.mode)).leaves)
+    if anchored and dataless and _PARTICULAR_DATA.search(run.chain.before):
+        return Doubt("it may rest on data that are given in words", firm=True)
+    if name := _special_matrix(run, pair):
+        return Doubt(f"it may rest on what the words say of {plain(name)}", firm=True)
+    if name := _two_valued(run, names_in(*trees)):
+        return Doubt(f"it may rest on the values that {plain(name)} takes", firm=True)
+    return None
+
+
+def has_side_condition(run: Run, line: Line, other: Line) -> bool:
+    """Whether "for i ≠ j" or "for θ < 0" stands beside it, which may leave out some points."""
+    chains, position = run.scope.reading.chains, run.chain.position
+    used = names_in(line.tree, other.tree)
+    for near in chains[max(position - 1, 0) : position + 2]:
+        names = names_in(*(side.tree for side in near.sides))
+        compares = near.relations and set(near.relations) <= {*ORDERS, "\\neq"}
+        positive = near.relations[:1] in ([">"], ["\\geq"]) and near.sides[-1].latex == "0"
+        if compares and names and names <= used and not positive:
+            return True
+    return False
+
+
+def _two_valued(run: Run, names: set[str]) -> str | None:
+    """One that is said to be −1 or 1."""
+    listed = (x for x in run.scope.chains if x.relations == ["\\in"] and x.head.value in names)
+    signed = (x for x in listed if re.fullmatch(r"\\\{-1, ?\+?1\\\}", x.sides[1].latex))
+    return next((x.head.value for x in signed), None)
+
+
+def _factors(nodes: list[Node]) -> list[Node]:
+    return [y for x in nodes if x.kind == "mul" for y in x.children]
+
+
+def _starts_late(run: Run, nodes: list[Node]) -> bool:
+    """A sum from t = 2, where the model's law is for t = 2, …, T."""
+    starts = {x[1].value for x in nodes if x.kind in ("sum", "prod")} - {"", "0", "1"}
+    declared = [x.chain.position for x in run.scope.declarations.values()] if starts else []
+    beside = (y for x in declared for y in run.scope.reading.chains[x + 1 : x + 3])
+    return any(ranged_letter(x) and x.sides[1].latex[:1] in starts for x in beside)
+
+
+def _special_matrix(run: Run, pair: Pair) -> str | None:
+    symbols = pair.left.free_symbols | pair.right.free_symbols
+    matrices = sorted(x.name for x in symbols if not x.is_scalar)
+    start, end = run.scope.inherited.offsets
+    prose = run.scope.reading.notes.prose[start:end] if matrices else ""
+    sentences = [x for x in SENTENCE_END.split(prose) if _SPECIAL.search(x)]
+    return next((x for x in matrices if any(f"${x}$" in y for y in sentences)), None)
