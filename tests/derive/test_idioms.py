@@ -200,6 +200,26 @@ READINGS = {
         [r"y_{ij} \sim Poisson(\lambda) \text{ for } i < j", rf"\lambda {GAMMA}"],
         "y_ij | λ ~ Poisson(λ), i = 1, …, n, j = i + 1, …, J",
     ),
+    "numbers as programs print them": (
+        [r"y \sim N(m, 1)", r"m \sim N(1e-3, 10\,000)"],
+        "m ~ N(0.001, 10000)",
+    ),
+    "keywords out of order": (
+        [r"y \sim Poisson(r)", r"r \sim Gamma(\text{scale} = 2, \text{shape} = 9)"],
+        "r ~ Gamma(9, ½)",
+    ),
+    "a keyword that picks the convention": (
+        [r"y \sim N(m, 1)", r"m \sim N(\text{sd} = 2, \text{mean} = 9)"],
+        "m ~ N(9, 2²)",
+    ),
+    "the ends of a discrete uniform": (
+        [r"y \sim Poisson(k)", r"k \sim U\{1, K\}"],
+        "k ~ DiscreteUniform(1, K)",
+    ),
+    "counts that start at zero": (
+        [r"y \sim Geometric(p), y = 0, 1, 2, \dots", r"p \sim Beta(a, b)"],
+        "y | p ~ Geometric0(p)",
+    ),
 }
 
 
@@ -264,6 +284,34 @@ CONDITIONALS = {
         [r"y \sim MN(X B, I_n, \Sigma)", r"B \sim MN(B_0, V, \Sigma)", r"\Sigma \sim IW(\nu, S)"],
         "B | Σ, y ~ MN(B_n, P_n⁻¹, Σ)",
     ),
+    "limits beside a density": (
+        [r"f(y_i \mid \theta) = 1/\theta, \quad 0 < y_i < \theta", r"\theta \sim Pareto(a, c)"],
+        "θ | · ~ Pareto(a + n, max(c, max_i y_i))",
+    ),
+    "limits beside a joint prior": (
+        [r"y_i \sim N(\mu, v)", r"p(\mu, v) \propto 1/v, \quad 0 < \mu < 10"],
+        "μ | · ~ TN(m_μ, v/n, 0, 10)",
+    ),
+    "a kernel that keeps its constant": (
+        [r"y \sim Poisson(r)", r"p(r \mid s) \propto s^c r^{c-1} e^{-s r}", f"s {GAMMA}"],
+        "s | · ~ Gamma(a + c, b + r)",
+    ),
+    "a logit that is written out": (
+        [r"y_i \sim Bern(p_i)", r"\log \frac{p_i}{1 - p_i} = a x_i", f"a {N01}"],
+        "p_i = logit⁻¹(a x_i)",
+    ),
+    "a log rate": (
+        [r"y_i \sim Poisson(m_i)", r"\log(m_i / t_i) = a", f"a {N01}"],
+        "exp{a Σ_(i=1)^n y_i - a²/2 - e^a Σ_(i=1)^n t_i}",
+    ),
+    "a second formula for the mean": (
+        [r"y_i \sim N(m_i, 1)", "m_i = a x_i", f"a {N01}", "m_i = a x_i^2"],
+        "P_a = 1 + Σ_(i=1)^n x_i²",
+    ),
+    "a forgotten prior": (
+        [r"y \sim N(\mu, \sigma^2)", rf"\mu {N01}"],
+        "Taken as known, having no law: σ².",
+    ),
     "a misspelt parameter": (
         [r"y \sim N(\nu, 1)", rf"\mu {N01}"],
         "Nothing links μ to the data.",
@@ -275,6 +323,14 @@ CONDITIONALS = {
 def test_the_derivation_reads_as_a_lecturer_writes(name):
     formulas, expected = CONDITIONALS[name]
     assert expected in " ".join(render(model_of(*formulas), "text").split())
+
+
+@pytest.mark.parametrize(
+    ("prior", "proper"), [("2 r", True), ("r^{-1/2}", True), ("1", True), ("r^{-1}", False)]
+)
+def test_a_power_between_0_and_1_is_improper_only_if_its_integral_is_infinite(prior, proper):
+    model = model_of(r"y \sim Poisson(r)", rf"p(r) \propto {prior}, \quad 0 < r < 1")
+    assert ("improper" not in render(model, "text")) == proper
 
 
 def test_only_the_counts_that_were_made_bound_their_total():
@@ -312,6 +368,13 @@ IN_WORDS = {
     r"$r$ is uniformly distributed on $[0, 5]$": "r ~ Uniform(0, 5)",
     r"we give $r$ a normal prior $N(1, 2)$": "r ~ N(1, 2)",
     r"we put a flat prior on $r$": "p(r) ∝ 1",
+    r"$r \sim N(0, 1)$ with support $[0, 10]$": "r ~ TN(0, 1, 0, 10)",
+    r"$r \sim N(0, 1)$. The constraint is $r > 0$": "r ~ TN(0, 1, 0, ∞)",
+    r"$r \sim N(0, 1)$, where $r > 0$ means that the drug works": "r ~ N(0, 1)",
+    r"$r$ and $s$ have independent $N(0, 9)$ priors": "r ~ N(0, 9)",
+    r"$r \sim N(0, v)$. If instead $v = c \sigma^2$, it would be conjugate": "r ~ N(0, v)",
+    r"$r \sim N(m, 1)$. Empirical Bayes would instead set $m = y$": "r ~ N(m, 1)",
+    r"$r \sim N(0, 1)$. In the next chapter we will let $\sigma^2 \sim IG(a, b)$": "r ~ N(0, 1)",
 }
 
 
@@ -330,6 +393,14 @@ def test_the_words_beside_a_law_count(words):
         (r"$r \sim Poisson(1)$, truncated at zero", "said to be truncated"),
         (r"$r \sim Exp(1)$, right-censored at $c$", "said to be censored"),
         (r"$r, s \sim N(0, 1)$ with $r < s$", "one variable between known limits"),
+        (r"$r \sim U(0, 5)$ on the log scale", "law of the transformed variable"),
+        (r"$r_j \sim N(0, 1)$, with a sum-to-zero constraint", "“sum-to-zero” changes"),
+        (r"$r \sim N(0, 1)$; it is observed only if $y > 0$", "a selected sample"),
+        (r"$r \sim N(0, 1)$. We observe $y < 3$", "observe an indicator"),
+        (r"$r, s \sim N(0, 1)$ with $\text{Cov}(r, s) = 0.5$", "a correlation is not read"),
+        (r"$r$ is normal with mean 0 and variance 100", "prior of r is in words"),
+        (r"$r \sim Gamma(b, a)$ with rate $b$ and shape $a$", "the rate as argument 1"),
+        (r"$r \sim Gamma(a, b)$ on $(0, 1)$", "only a normal law can be cut"),
     ],
 )
 def test_words_that_change_the_model_are_never_dropped(words, message):
@@ -362,6 +433,17 @@ REFUSALS = {
     "a_1 is fixed": [r"y_j \sim N(a_j, 1)", f"a_j {N01}", "a_1 = 0"],
     "in the definition of m": [r"y \sim N(m, 1)", f"a {N01}", r"m \approx 2 a"],
     "function f in the law of y": [r"y_i \sim N(f(x_i), 1)"],
+    "one argument too many": [r"y \sim N(m, 1)", r"m \sim N(0, 10,000)"],
+    "non-central": [r"y \sim Poisson(r)", r"r \sim \chi^2(3, d)"],
+    "takes .mean, size": [r"y \sim Bern(p)", r"p \sim Beta(\text{mean} = m, \text{size} = 9)"],
+    "consecutive whole numbers": [r"y \sim Poisson(k)", r"k \sim U\{2, 4, \dots, 20\}"],
+    "in steps of 1": [r"y_i \sim Poisson(r), i = 1, 3, \dots, 2n - 1"],
+    "constant of this density depends on b": [
+        r"y \sim Poisson(r)",
+        r"b \sim Exp(1)",
+        r"p(r \mid b) \propto r^{a-1} e^{-b r}",
+    ],
+    "depends on the others": [r"y_i \sim N(m_i, 1)", r"m_i \sim N(m_{i-1} + m_{i+1}, 1)"],
 }
 
 

@@ -21,7 +21,14 @@ from propto.model.model import Model, Variable
 def improper_priors(model: Model) -> list[Variable]:
     """The flat ones and the powers. Any other kernel is taken to have a finite integral."""
     kernels = [x for x in model.unknowns if x.law.family.draw is None]
-    return [x for x in kernels if all(_is_power(y) for y in _terms(x))]
+    return [x for x in kernels if all(map(_is_power, _terms(x))) and not _is_integrable(x)]
+
+
+def _is_integrable(variable: Variable) -> bool:
+    """As powers above −1 are, between 0 and 1."""
+    known = all(x.free_symbols == {variable.symbol} for x in _terms(variable))
+    mild = all(x.coefficient > -1 for x in _terms(variable))
+    return variable.symbol.domain is n.Domain.UNIT and known and mild
 
 
 def _terms(variable: Variable) -> Form:

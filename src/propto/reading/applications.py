@@ -34,6 +34,7 @@ MOMENTS = {
     **dict.fromkeys(("Var", "var", "VAR", "\\mathbb{V}", "V", "\\mathbb{Var}"), "Var"),
     **dict.fromkeys(("Cov", "cov", "COV", "\\mathbb{C}"), "Cov"),
 }
+_NON_CENTRAL = "a non-central χ² law is not understood"
 _INDICATORS = ("I", "\\mathbb{I}", "\\mathbb{1}", "1", "\\delta", "\\mathcal{I}")
 
 
@@ -218,7 +219,7 @@ def _law(notation: Notation, whole: Node, name: str, lower: Node, inside: Node) 
     elif size.kind == "tuple" and families and all(map(_is_of_a_scalar, families)):
         raise NotationError("only a normal law can be cut short")
     if size and spelling.lower().startswith("chi"):
-        raise NotationError("a non-central χ² law is not understood")
+        raise NotationError(_NON_CENTRAL)
     keywords = [_spelling(x[0].value) if x.kind == "relation" else "" for x in arguments]
     arguments = [x[1] if x.kind == "relation" else x for x in arguments]
     return by_keywords(whole.become("law", spelling, variate, size, *arguments), keywords)
@@ -257,7 +258,8 @@ def bare_law(notation: Notation, tree: Node) -> Node | None:
         and first != _subject(notation)
         and not _takes_a_list(law)
     ):
-        raise NotationError(f"`{_spelling(name)}` has one argument too many")
+        surplus = f"`{_spelling(name)}` has one argument too many"
+        raise NotationError(_NON_CENTRAL if _spelling(name) == "chi2" else surplus)
     if not factors:
         return law
     rest = notation.read(tree.become("product", " " * (len(factors) - 1), *factors))
