@@ -79,6 +79,12 @@ def _rounding(*trees: Node) -> float:
     return min(total, 0.3)
 
 
+def _turns_on_sign(node: Expr, symbols: list[e.Symbol]) -> bool:
+    root = isinstance(node, e.Call) and node.function in ("sqrt", "abs")
+    step = isinstance(node, e.Integral) and e.Indicator in node.kinds
+    return (root or step) and not node.free_symbols.isdisjoint(symbols)
+
+
 @dataclass(eq=False)
 class Comparer:
     forms: Forms
@@ -115,7 +121,8 @@ class Comparer:
             again = positive.compare()
             if again.holds and result.holds is False:
                 found.assumptions = (_positivity(pair),)
-            if again.holds or result.holds is None:
+            stepped = again.holds is None and e.Indicator in pair.left.kinds | pair.right.kinds
+            if again.holds or result.holds is None or stepped:
                 pair, result = positive, again
         if result.holds:
             found.holds = pair
@@ -141,12 +148,7 @@ class Comparer:
         return bool(loose) and (
             undefined
             or result.agreeing > 0
-            or any(
-                isinstance(x, e.Call)
-                and x.function in ("sqrt", "abs")
-                and x.free_symbols & set(loose)
-                for x in walk(pair.left, pair.right)
-            )
+            or any(_turns_on_sign(x, loose) for x in walk(pair.left, pair.right))
         )
 
     def _modes(self, line: Line, other: Line, relation: Relation) -> Iterator[Mode]:

@@ -17,7 +17,7 @@ from propto.check.findings import Findings
 from propto.check.indices import judge_escaped_index
 from propto.check.lines import Line
 from propto.check.pairs import Pair, Relation
-from propto.check.provisos import has_side_condition
+from propto.check.provisos import has_side_condition, picks_a_case
 from propto.check.rederive import rederived
 from propto.check.repair import Mend
 from propto.check.results import Kind, Verdict
@@ -134,7 +134,7 @@ class Blame:
             return self._is_undefined(line, other, found)
         if found.partly and (not other.is_head or line.tree.has("cases")):
             return False
-        if found.sometimes and has_side_condition(run, line, other):
+        if found.sometimes and (has_side_condition(run, line, other) or picks_a_case(line, other)):
             found.partly = True
             return False
         if judge_escaped_index(run, line, other, found, self.findings):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from propto.check import wording
 from propto.check.agreement import Agreement
 from propto.check.clues import Clues
+from propto.check.commuting import taken_for_numbers
 from propto.check.doubts import Doubt, is_anchored, is_modelled
 from propto.check.lines import Line
 from propto.check.pairs import Pair
@@ -104,7 +105,11 @@ class Findings:
         origins = run.forms.origins(pair.left, pair.right)
         found = [x.text for x in origins if x.kind == "assumption"]
         found += [f"possibly misread: {x.text}" for x in origins if x.kind == "misread"]
-        if pair.mode.implicit and run.head.kind == "apply" and run.head[1].children:
+        if (
+            pair.mode.implicit
+            and is_density(run.head)
+            and (run.head.value != "[]" or run.head[1].children)
+        ):
             found.append("the left side conditions on all that the right side mentions")
         if run.uses_model:
             found += [
@@ -132,6 +137,7 @@ class Findings:
 
         found, sizes = self._assumptions(run, pair)
         found += map(wording.plain, agreement.assumptions)
+        found += taken_for_numbers(pair)
         misread = [x for x in found if x.startswith("possibly")]
         message = message or f"it agrees with {self._name(run, other, pair)}"
         if found:

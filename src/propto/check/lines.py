@@ -31,6 +31,7 @@ from propto.reading.terms import (
 )
 from propto.reading.variables import scope_model
 
+_MARGINAL = re.compile(r"\b(marginal|unconditional|prior predictive) (mean|variance|expect)[^.]*$")
 _CONSTANT = re.compile(r"[cCK](_\d)?'*")
 
 
@@ -136,7 +137,9 @@ class Forms:
                 for child in node.children:
                     yield from outside(child)
 
-        return frozenset(name for line in self.lines if line.trees for name in outside(line.tree))
+        names = frozenset(name for line in self.lines if line.trees for name in outside(line.tree))
+        marginal = _MARGINAL.search(self.chain.before)
+        return names.difference(self.scope.declarations) if marginal else names
 
     def lowering(self, mode: Mode) -> Lowering:
         if mode not in self._lowerings:

@@ -61,6 +61,17 @@ def has_side_condition(run: Run, line: Line, other: Line) -> bool:
     return False
 
 
+def picks_a_case(line: Line, other: Line) -> bool:
+    """Whether it drops an I(θ < c), or writes r for min(1, r), as the words may allow."""
+    return _has_threshold(other.tree) and not _has_threshold(line.tree)
+
+
+def _has_threshold(tree: Node) -> bool:
+    tests = (x[0].value for x in tree.walk() if x.kind == "indicator")
+    extreme = any(x.kind == "call" and x.value in ("max", "min") for x in tree.walk())
+    return extreme or tree.has("bars") or not set(tests).isdisjoint(ORDERS)
+
+
 def _two_valued(run: Run, names: set[str]) -> str | None:
     """One that is said to be −1 or 1."""
     listed = (x for x in run.scope.chains if x.relations == ["\\in"] and x.head.value in names)

@@ -13,6 +13,7 @@ from propto.reading.terms import is_observable, names_in, symbols_in
 _CUT = re.compile(r"[\s,(]*(?:\w+-)?(?:truncated|restricted|constrained) (?:to|at|below|above)\b")
 _CORRELATED = re.compile(r"[^$]*\b(?:have|with) correlation\b")
 _UNDER = re.compile(r"\b[Uu]nder \$[^$]+\$,? *$")
+_FAILURE = re.compile(r"probability of (?:a )?failure|failure probability")
 _TRIALS = re.compile(r"number of (?:\w+ )?trials")
 
 
@@ -30,6 +31,8 @@ def caveat(new: Declaration, old: Declaration | None, chains: list[Chain]) -> st
     families = {x.family.name for x in forms_of(new.body)} if words else set()
     if "NegativeBinomial" in families and _TRIALS.search(words):
         return "it counts trials, not failures"
+    if families & {"Geometric", "NegativeBinomial"} and _FAILURE.search(words):
+        return "its probability is that of a failure"
     return None
 
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from propto.notes.syntax import NONE, Node, NotationError, spanning
-from propto.reading.lexicon import is_bracket, plain_name
+from propto.reading.lexicon import is_bracket, is_span, plain_name
 
 if TYPE_CHECKING:
     from propto.reading.notation import Notation
@@ -98,6 +98,8 @@ def limits_of(notation: Notation, operator: Node) -> tuple[Node, Node]:
         raise NotationError(f"the limit `{operator[0].value}` is not understood")
     if limit.kind != "relation":
         return NONE, upper
+    if is_span(limit):
+        return notation.read(limit[0][0]), notation.read(limit[1])
     if limit.value == "=":
         return notation.read(limit[1]), upper
     if limit.value == "\\geq" and not upper:

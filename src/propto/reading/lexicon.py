@@ -43,6 +43,12 @@ def is_simple(node: Node) -> bool:
     return node.kind == "number" or bool(plain_name(node))
 
 
+def is_span(limit: Node) -> bool:
+    """1 ≤ i ≤ n."""
+    chained = limit.kind == "relation" and limit[0].kind == "relation" != limit[0][0].kind
+    return chained and limit.value == limit[0].value == "\\leq"
+
+
 def bound_letters(operator: Node) -> list[str]:
     """The letters that a sum or product binds, from its lower limit."""
     lower = operator[0][0] if operator[0] else NONE
@@ -50,7 +56,7 @@ def bound_letters(operator: Node) -> list[str]:
     lower = lower[0] if lower.kind == "list" and lower.value in (":", "|") else lower
     found = []
     for part in lower.children if lower.kind == "list" else [lower]:
-        part = part[0] if part.kind == "relation" else part
+        part = part[0][1] if is_span(part) else part[0] if part.kind == "relation" else part
         if lower.value == "\\in" and part.kind == "scripts" and part[1]:
             part = part[1][0]  # a sum over m_i ∈ A runs over i
         if part.kind == "name" or (lower.value == "=" and part.kind == "scripts"):

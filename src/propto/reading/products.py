@@ -150,7 +150,7 @@ def _reach(notation: Notation, factors: list[Factor]) -> Node:
             continue
         if node.value in INTEGRALS:
             read, rest = _integral(notation, rest)
-        elif node.kind == "operator" and node.value in ("sum", "prod", "max"):
+        elif node.kind == "operator" and node.value in ("sum", "prod", "max", "min"):
             read, rest = _big_operator(notation, node, rest[1:])
         elif node.kind == "operator":
             read, rest = _function(notation, node, rest[1:])
@@ -283,6 +283,9 @@ def _big_operator(
         cuts = list(dict.fromkeys([*cuts, end, *range(least + 1, end)]))[:5]
     cut = cuts[notation.choose(len(cuts))]
     body = _reach(notation, rest[:cut])
+    if is_min := operator.value == "min":
+        operator = operator.become("operator", "max", *operator.children)
+        body = body.become("neg", "", body)
     lower, upper = limits_of(notation, operator)
     if condition := filter_of(operator):
         neutral = Node("number", "1" if operator.value == "prod" else "0")
@@ -298,7 +301,7 @@ def _big_operator(
         body = spanning("", "", operator, body).become(
             operator.value, "", index, lower, upper, body
         )
-    return body, rest[cut:]
+    return body.become("neg", "", body) if is_min else body, rest[cut:]
 
 
 def _integral(notation: Notation, factors: list[Factor]) -> tuple[Node, list[Factor]]:

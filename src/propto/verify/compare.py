@@ -16,6 +16,7 @@ from propto.model.model import Bound
 from propto.verify import gaps, limits
 from propto.verify.arithmetic import Array, precise
 from propto.verify.bench import Bench
+from propto.verify.corners import Corner, corners_of
 from propto.verify.cost import CALCULUS, least_work
 from propto.verify.evaluate import evaluate, signed_log
 from propto.verify.examples import Counterexample, any_example, plain_example, undefined_example
@@ -81,7 +82,7 @@ class Trial:
     """A wider one than rounding error, for sides that hold rounded decimals."""
     work: int = limits.MOST_WORK
     bench: Bench = field(default_factory=Bench)
-    _worlds: dict[tuple[int, int], World] = field(default_factory=dict, init=False)
+    _worlds: dict[tuple[object, ...], World] = field(default_factory=dict, init=False)
     _last_right: tuple[Expr | None, World | None, Array] = field(default=(None,) * 3, init=False)
     """A search holds many guesses against one side."""
 
@@ -105,6 +106,8 @@ class Trial:
         mixed = quick and tally.failing and tally.agreeing
         if mixed or (tally.holds is None and not tally.obstacle):
             self._widen(left, right, tally)
+        if tally.holds:
+            tally = self._in_corners(left, right, tally)
         if tally.witness:
             example = None if quick else self._example(left, right, *tally.witness)
             return Comparison(False, "the sides differ", example, tally.agreeing, tally.failing)
@@ -167,11 +170,14 @@ class Trial:
                     return example
         return None
 
-    def _world(self, ladder: int, points: int) -> World:
+    def _world(
+        self, ladder: int, points: int, corners: frozenset[tuple[Symbol, Corner]] = frozenset()
+    ) -> World:
         """`points` is how many are to bear on the verdict: the first of a group does not."""
-        if (ladder, points) not in self._worlds:
+        key = (ladder, points, *corners)
+        if key not in self._worlds:
             group = 1 if self.varying is None else _VARIATIONS
-            self._worlds[ladder, points] = self.bench.world(
+            self._worlds[key] = self.bench.world(
                 self._sizes.on(ladder),
                 seed=self.seed * 7 + ladder + 1000 * points,
                 points=points // max(group - 1, 1) * group,
@@ -180,8 +186,9 @@ class Trial:
                 variations=group,
                 positive=self.positive,
                 rounded=ladder == SMALLEST,
+                corners=corners,
             )
-        return self._worlds[ladder, points]
+        return self._worlds[key]
 
     def _first_world(self, ladder: int, numerical: bool) -> World:
         return self._world(ladder, limits.POINTS_CALCULUS if numerical else limits.POINTS)
@@ -214,10 +221,8 @@ class Trial:
 
     def _widen(self, left: Expr, right: Expr, tally: _Tally) -> None:
         """Where a few points leave the outcome to chance, try as many as the work allows."""
-        work = max(self.bench.work.get(left, 1), self.bench.work.get(right, 1))
-        points = next((x for x in limits.MORE_POINTS if x * work <= limits.WORK_TO_WIDEN), None)
         with suppress(Undecided):
-            if points:
+            if points := self._more_points(left, right):
                 world = self._world(0, points)
                 found = self._gaps(left, right, world)
                 if not (tally.failing or uses_calculus(left) or uses_calculus(right)):
@@ -225,6 +230,28 @@ class Trial:
                 if not tally.failing:
                     found = _without_zeros(found, (left, right), world)
                 tally.add(world, found)
+
+    def _more_points(self, left: Expr, right: Expr) -> int | None:
+        work = max(self.bench.work.get(left, 1), self.bench.work.get(right, 1))
+        return next((x for x in limits.MORE_POINTS if x * work <= limits.WORK_TO_WIDEN), None)
+
+    def _in_corners(self, left: Expr, right: Expr, tally: _Tally) -> _Tally:
+        """The tally where the switches are turned, if the sides differ there."""
+        numerical = uses_calculus(left) or uses_calculus(right)
+        # Far out, an integral is not to be trusted and a rounded decimal is magnified.
+        corners = corners_of((left, right), only_exact=numerical or self.tolerance > 0)
+        if not corners:
+            return tally
+        there = _Tally(tally.agree, tally.differ)
+        with suppress(Undecided):
+            world = self._world(0, self._more_points(left, right) or limits.POINTS, corners)
+            found = self._gaps(left, right, world)
+            if self.varying is not None and right.is_scalar:  # a kernel may leave out its support
+                found = np.where(evaluate(right, world) == 0, nan, found).tolist()
+            if not numerical:
+                found = self._confirmed(left, right, world, found, tally.differ)
+            there.add(world, found)
+        return there if there.failing else tally
 
     def _gaps(self, left: Expr, right: Expr, world: World) -> Gaps:
         return list(self._each_gap(left, right, world))

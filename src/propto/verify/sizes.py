@@ -1,7 +1,8 @@
 """Values for the sizes of matrices and plates."""
 
 from collections.abc import Iterable
-from itertools import chain, count
+from itertools import accumulate, chain, count
+from operator import add
 from typing import NamedTuple
 
 from propto.expr import nodes as n
@@ -19,18 +20,25 @@ class SizeOrder(NamedTuple):
 
     symbols: tuple[Symbol, ...]
     lone_plate: bool
+    starts: dict[Expr, int]
+    """The sizes to which a sum runs from a late start, as from 41 to n. It must not be empty."""
 
     def on(self, ladder: int) -> dict[Symbol, int]:
         rungs: tuple[int, ...] = _LADDERS[ladder]
         if self.lone_plate or (len(self.symbols) == 1 and ladder == SMALLEST):
             rungs = rungs[1:]  # a sample of two has no degrees of freedom to spare
-        return dict(zip(self.symbols, chain(rungs, count(rungs[-1] + 1)), strict=False))
+        lengths = chain(rungs, count(rungs[-1] + 1))
+        if self.starts:
+            lifts = accumulate((self.starts.get(x, 0) for x in self.symbols), max)
+            lengths = chain(map(add, lengths, lifts, strict=False))
+        return dict(zip(self.symbols, lengths, strict=False))
 
 
 def order_sizes(expressions: Iterable[Expr]) -> SizeOrder:
     """So that products such as XᵀX can be inverted."""
     found: dict[Symbol, None] = {}
     plates: set[Expr] = set()
+    starts: dict[Expr, int] = {}
     tall: list[tuple[Expr, Expr]] = []
     invertible: list[tuple[Expr, Expr]] = []
     for node in walk(*expressions):
@@ -45,6 +53,8 @@ def order_sizes(expressions: Iterable[Expr]) -> SizeOrder:
         elif isinstance(node, n.Inverse | n.Det) and isinstance(node.operand, n.Mul):
             invertible.extend((x.shape.cols, node.shape.rows) for x in node.operand.factors)
             invertible.extend((x.shape.cols, node.operand.shape.rows) for x in node.operand.factors)
+        elif isinstance(node, n.Sum | n.Product) and (start := _late_start(node.lower)):
+            starts |= {x: max(start, starts.get(x, 0)) for x in node.upper.free_symbols}
     pairs = [*invertible, *(pair for pair in tall if pair[::-1] not in invertible)]
     pairs = [(a, b) for a, b in pairs if a in found and b in found and a != b]
     height: dict[Expr, int] = {size: 2 * (size.name in ("n", "N")) for size in found}
@@ -52,7 +62,11 @@ def order_sizes(expressions: Iterable[Expr]) -> SizeOrder:
         for larger, smaller in pairs:
             height[larger] = max(height[larger], height[smaller] + 1)
     ordered = tuple(sorted(found, key=height.__getitem__))
-    return SizeOrder(ordered, len(found) == 1 and not plates.isdisjoint(found))
+    return SizeOrder(ordered, len(found) == 1 and not plates.isdisjoint(found), starts)
+
+
+def _late_start(lower: Expr) -> int:
+    return int(lower.value) if isinstance(lower, n.Number) and lower.value > _LADDERS[0][0] else 0
 
 
 def _is_size(node: Expr) -> bool:

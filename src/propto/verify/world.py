@@ -12,6 +12,7 @@ from propto.expr.nodes import Domain, Expr, Symbol
 from propto.model.model import Bound
 from propto.verify import limits
 from propto.verify.arithmetic import FLOAT64, Arithmetic, Array, everywhere
+from propto.verify.corners import Corner
 from propto.verify.evaluate import dimension, value
 from propto.verify.frame import Frame
 
@@ -42,6 +43,7 @@ class World:
         variations: int = 1,
         positive: bool = False,
         rounded: bool = False,
+        corners: Iterable[tuple[Symbol, Corner]] = (),
         arithmetic: Arithmetic = FLOAT64,
     ) -> None:
         """`positive` makes reals positive and square matrices positive definite;
@@ -55,6 +57,7 @@ class World:
         self._varying = varying
         self._positive = positive
         self._rounded = rounded
+        self._corners = dict(corners)
         self._pending: set[Symbol] = set()
         self._bounds: dict[Expr, list[Bound]] = {}
         self._ceilings: set[Symbol] = set()
@@ -129,7 +132,16 @@ class World:
         else:
             values = self._reals(symbol.domain, lower, upper, shape)
         values = np.asarray(values, float)
+        if symbol in self._corners and total is None and (symbol.is_scalar or not definite):
+            values = self._cornered(symbol, values, lower, upper)
         return values.repeat(repeats, axis=0) if repeats > 1 else values
+
+    def _cornered(self, symbol: Symbol, values: Array, lower: Array, upper: Array) -> Array:
+        corner = self._corners[symbol]
+        positive = self._positive and symbol.domain is Domain.REAL and not corner.exact
+        moved = corner.moved(values, Domain.POSITIVE if positive else symbol.domain, self._rng)
+        inside = (lower is None or moved >= lower) & (upper is None or moved <= upper)
+        return np.where(inside, moved, values)
 
     def _limit(self, symbol: Symbol, side: int, repeats: int) -> Array | None:
         """The tightest limit on one side, over a group of points if the symbol is held in it."""

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 from propto.check import wording
 from propto.check.findings import Findings
@@ -11,7 +12,8 @@ from propto.check.results import Kind, Verdict
 from propto.check.runs import Run
 from propto.expr.nodes import ShapeError, Symbol
 from propto.model.model import Model, Variable
-from propto.notes.syntax import NotationError
+from propto.notes.syntax import Node, NotationError
+from propto.notes.vocabulary import ORDERS
 from propto.reading import densities
 from propto.reading.context import Env, Mode
 from propto.reading.laws import lower_law
@@ -33,6 +35,8 @@ def judge(run: Run, earlier: list[Run], findings: Findings) -> None:
 
 def _judge_line(run: Run, line: Line, findings: Findings) -> None:
     cuts = [x for x in factors_of(line.tree) if x.kind == "indicator"]
+    beside = _limits_beside(run) if line is run.lines[-1] and line.tree.kind != "law" else []
+    cuts += beside
     if not (line.tree.kind == "law" or cuts) or (found := _variable(run)) is None:
         return
     (model, variable), lowering = found, run.forms.lowering(Mode())
@@ -48,7 +52,7 @@ def _judge_line(run: Run, line: Line, findings: Findings) -> None:
     stray = stray_point(claimed, variable, model, run.shared.seed, both_ways=limited)
     if stray and limited:
         _convict(line, stray, variable.symbol, findings)
-    elif stray and not _CUT.search(run.chain.remark + run.chain.after[:80]):
+    elif stray and (beside or not _CUT.search(run.chain.remark + run.chain.after[:80])):
         step, words = findings.steps[line.side], "it is cut to the support that the model gives"
         joined = "and" if step.verdict is Verdict.HOLDS_IF else "if"
         findings.steps[line.side] = replace(
@@ -57,6 +61,18 @@ def _judge_line(run: Run, line: Line, findings: Findings) -> None:
             message=f"{step.message} {joined} {words}",
             assumptions=(*step.assumptions, words),
         )
+
+
+def _limits_beside(run: Run) -> list[Node]:
+    """The θ > c that follows a kernel in its formula, as indicators."""
+    later = run.scope.reading.chains[run.chain.position + 1 : run.chain.position + 3]
+    return [
+        Node("indicator", "", (Node("relation", right.relation, (left.tree, right.tree)),))
+        for chain in later
+        if chain.formula == run.chain.formula and set(chain.relations) <= set(ORDERS)
+        for left, right in pairwise(chain.sides)
+        if run.head[0][0] in (left.tree, right.tree)
+    ]
 
 
 def _variable(run: Run) -> tuple[Model, Variable] | None:
