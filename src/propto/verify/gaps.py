@@ -18,6 +18,8 @@ from propto.verify.limits import LARGEST_LOG
 Gaps = list[float]
 _Logs = Sequence[tuple[float, Any]]
 """A sign and a logarithm at each point. That may be one of mpmath's numbers."""
+_PRECISE_LOG = 1e3
+"""Beyond this, the rounding error of one point's ratio would be taken for a change at the others."""
 
 
 def at_each_point(side: SignedLog, points: int) -> _Logs:
@@ -40,7 +42,8 @@ def of_proportionality(
     """
     for start in range(0, len(left), group):
         members = range(start, start + group)
-        first = next((k for k in members if isfinite(left[k][1] - right[k][1])), start)
+        finite = (k for k in members if isfinite(left[k][1] - right[k][1]))
+        first = min(finite, key=lambda k: max(abs(left[k][1]), _PRECISE_LOG), default=start)
         sign, ratio = left[first][0] * right[first][0], left[first][1] - right[first][1]
         outside_support = all(right[k][1] == -inf for k in members)
         for k in members:
