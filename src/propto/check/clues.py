@@ -6,6 +6,7 @@ from functools import cached_property
 
 from propto.check.repair import Mend
 from propto.notes.syntax import Node
+from propto.reading.caveats import case_of
 from propto.reading.chains import Chain, Side
 from propto.reading.document import Reading
 from propto.reading.terms import names_in
@@ -40,10 +41,13 @@ class Clues:
 
     @cached_property
     def constrained(self) -> set[str]:
-        """The parameters whose sum the notes fix."""
+        """The parameters whose sum the notes fix, and the w of "y = 0 whenever w = 1"."""
         chains = (x for x in self.reading.chains if x.head.kind == "sum")
         sums = (x.head for x in chains if x.sides[-1].tree.kind == "number")
-        return {name for name in names_in(*sums) if name[0] == "\\" and "{" not in name}
+        pinned = (x for x in self.reading.chains if x.sides[-1].tree.kind == "number")
+        tests = (case_of(x, self.reading.chains) for x in pinned if x.head.kind == "symbol")
+        summed = {name for name in names_in(*sums) if name[0] == "\\" and "{" not in name}
+        return summed | {x.head.value for x in tests if x}
 
     def is_stray(self, name: str) -> bool:
         """Whether one side alone has the symbol, and the prose never speaks of it."""

@@ -4,7 +4,7 @@ from propto.expr import nodes as e
 from propto.expr.build import exp
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.families.family import Law
-from propto.model.densities import innermost_first, kernel
+from propto.model.densities import integrate, kernel
 from propto.notes.syntax import Node, NotationError
 from propto.reading import densities
 from propto.reading.binders import variable_of
@@ -85,13 +85,7 @@ def smoothed(head: Node, lowering: Lowering, claimed: Node, modelled: bool) -> E
     ]
     if not hidden or query.guessed:
         raise NotationError("the model does not give a law to what stands before ~")
-    total = weight = kernel(built.model, [x.symbol for x in hidden], given)
-    total = total * probe(value)
-    for variable in innermost_first(hidden):
-        limits = (
-            (None, None)
-            if variable.indices or variable.symbol.domain.discrete
-            else variable.law.bounds
-        )
-        total, weight = (e.Integral(variable.symbol, x, *limits) for x in (total, weight))
+    joint = kernel(built.model, [x.symbol for x in hidden], given)
+    fixed = [x for x in built.model.variables if x.symbol in given]
+    total, weight = (integrate(x, hidden, fixed) for x in (joint * probe(value), joint))
     return lowering.named("E", total / weight, Origin("guess"))

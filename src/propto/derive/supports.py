@@ -12,7 +12,7 @@ from propto.algebra.terms import replace_part
 from propto.derive.members import occurrences
 from propto.derive.results import DerivationError
 from propto.expr import nodes as n
-from propto.expr.build import log, multiply_all, sum_over
+from propto.expr.build import extreme_over, log, multiply_all, sum_over
 from propto.expr.nodes import INFINITY, ONE, ZERO, Domain, Expr, Symbol
 from propto.expr.traverse import fresh, substitute, walk
 from propto.families.family import Law
@@ -164,12 +164,7 @@ def _over_children(
     if when != ONE:
         limit = n.Where(when, limit, INFINITY if side else MINUS_INFINITY)
     plates = [i for i in spare.values() if i in limit.free_symbols]
-    if not plates:
-        return limit
-    limit = n.Neg(limit) if side else limit
-    for i in reversed(plates):
-        limit = n.Maximum(i, limit, ONE, i.levels or ONE)
-    return n.Neg(limit) if side else limit
+    return extreme_over(plates, limit, least=bool(side))
 
 
 def _tightest(domain: Domain, lowers: list[Expr], uppers: list[Expr]) -> Support:

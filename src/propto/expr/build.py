@@ -9,7 +9,9 @@ from propto.expr.nodes import (
     Call,
     Domain,
     Expr,
+    Maximum,
     Mul,
+    Neg,
     Operand,
     Shape,
     Sum,
@@ -65,6 +67,16 @@ def add_all(terms: Iterable[Expr]) -> Expr:
 def multiply_all(factors: Iterable[Expr]) -> Expr:
     listed = tuple(factors)
     return Mul(listed) if len(listed) > 1 else listed[0] if listed else ONE
+
+
+def extreme_over(indices: Iterable[Symbol], body: Expr, least: bool) -> Expr:
+    """The largest or the least value of the body as each index runs over all its levels."""
+    if not (indices := tuple(indices)):
+        return body
+    body = Neg(body) if least else body
+    for bound in reversed(indices):
+        body = Maximum(bound, body, ONE, bound.levels or ONE)
+    return Neg(body) if least else body
 
 
 def sum_over(indices: Iterable[Symbol], body: Expr) -> Expr:

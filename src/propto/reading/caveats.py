@@ -14,6 +14,9 @@ _CUT = re.compile(r"[\s,(]*(?:\w+-)?(?:truncated|restricted|constrained) (?:to|a
 _CORRELATED = re.compile(r"[^$]*\b(?:have|with) correlation\b")
 _UNDER = re.compile(r"\b[Uu]nder \$[^$]+\$,? *$")
 _FAILURE = re.compile(r"probability of (?:a )?failure|failure probability")
+_IF_BEFORE = re.compile(r"\b(?:if|when|whenever) \$[^$]+\$,?(?: then)?\s*$", re.I)
+_IF_AFTER = re.compile(r"[\s,]*(?:if|when|whenever) \$")
+_RECENT = 8
 _TRIALS = re.compile(r"number of (?:\w+ )?trials")
 
 
@@ -21,6 +24,8 @@ def caveat(new: Declaration, old: Declaration | None, chains: list[Chain]) -> st
     """`old` is the law of the same variable in the same statement of the model."""
     if old and old.body != new.body and not new.chain.label and _are_cases(old, new, chains):
         return "its law is stated case by case"
+    if _is_one_case(new, chains):
+        return "its law is stated for one value of another variable"
     if _starts_elsewhere(new, chains):
         return "its index does not start at 1"
     words = SENTENCE_END.split(new.chain.after)[0] if new.is_law else ""
@@ -45,6 +50,20 @@ def _are_cases(old: Declaration, new: Declaration, chains: list[Chain]) -> bool:
     worded = all(_UNDER.search(x.chain.before) for x in (old, new))
     near = new.chain.position - old.chain.position <= 2
     return near and (ranged or worded or (all(labels) and labels[0] != labels[1]))
+
+
+def _is_one_case(new: Declaration, chains: list[Chain]) -> bool:
+    """If γ = 1 then θ ~ N(0, v), where γ has a law."""
+    test = case_of(new.chain, chains)
+    recent = chains[max(new.chain.position - _RECENT, 0) : new.chain.position + _RECENT]
+    return test is not None and any(x.head == test.head and "\\sim" in x.relations for x in recent)
+
+
+def case_of(chain: Chain, chains: list[Chain]) -> Chain | None:
+    """The w = 1 of "if w = 1 then …" or of "… whenever w = 1"."""
+    step = -1 if _IF_BEFORE.search(chain.before) else 1 if _IF_AFTER.match(chain.after) else 0
+    tests = chains[chain.position + step : chain.position + step + 1] if step else []
+    return next((x for x in tests if x.relations == ["="] and x.head.kind == "symbol"), None)
 
 
 def _starts_elsewhere(new: Declaration, chains: list[Chain]) -> bool:

@@ -9,7 +9,7 @@ from propto.expr.build import absolute, exp, multiply_all
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute
 from propto.families import table as families
-from propto.model.densities import density, hidden, kernel
+from propto.model.densities import confined, density, hidden, kernel
 from propto.model.model import Variable
 from propto.notes.syntax import NONE, Node, NotationError
 from propto.reading.context import Env, Origin
@@ -22,7 +22,6 @@ from propto.reading.terms import (
     keys_in,
     members,
     names_in,
-    stem,
     subject_of,
 )
 from propto.reading.variables import ScopeModel, scope_model, variable_named
@@ -31,6 +30,8 @@ if TYPE_CHECKING:
     from propto.reading.lowering import Lowering
 
 OF_THE_MODEL = re.compile(r"\[\]|p|P|Pr|\\mathbb\{P\}|f|\\pi|\\xi|p\^\{\*\}|[fpP]_\{.*\}")
+_THE_MODEL = ("m", "M", "H", "I", "\\mathcal{M}")
+"""What may stand after a bar for the model as a whole. H_0 and M_1 are each one of several."""
 
 
 @dataclass
@@ -180,6 +181,8 @@ def condition_on(lowering: Lowering, entry: Node, env: Env, query: Query) -> Non
     if entry.kind == "everything":
         query.given.update({x.symbol for x in built.model.variables} - built.predicted)
     elif entry.value in DATA_WORDS and entry.value not in built.variables:
+        if built.leaves and set(built.leaves) <= set(query.targets):
+            raise NotationError("the notes state no law for the data")
         query.given.update(built.leaves)
         for leaf in (x for x in built.leaves if len(x.name) == 1 and not x.plates):
             key = leaf.name.lower(), 0
@@ -216,13 +219,8 @@ def condition_on(lowering: Lowering, entry: Node, env: Env, query: Query) -> Non
             query.given.update(used)
             query.guessed |= len(used) > 1 or any(x.plates for x in used)
         elif subject.symbol.value not in lowering.scope.constants:
-            query.guessed |= stem(subject.symbol.value) not in (
-                "m",
-                "M",
-                "H",
-                "I",
-                "\\mathcal{M}",
-            ) or bool(lowering.scope.reading.ledger.rivals)
+            rivals = bool(lowering.scope.reading.ledger.rivals)
+            query.guessed |= subject.symbol.value not in _THE_MODEL or rivals
     else:
         query.guessed = True
 
@@ -338,7 +336,8 @@ def _probability(
     limit = lowering.lower(relation[1], env)
     if x in limit.free_symbols:
         raise NotationError("this probability is not worked out")
-    lower, upper = variable.law.bounds
+    fixed = (y for y in scope_model(lowering).model.variables if y.symbol in query.given)
+    value, lower, upper = confined(value, variable, fixed)
     if x.domain.discrete:
         strict = relation.value in ("<", "\\geq")
         below: Expr = e.Sum(x, value, lower or e.ZERO, limit - 1 if strict else limit)

@@ -8,7 +8,7 @@ from propto.expr import nodes as e
 from propto.expr.build import exp, sum_over
 from propto.expr.nodes import Domain, Expr, Symbol
 from propto.expr.traverse import substitute, transform, walk
-from propto.model.densities import innermost_first, kernel
+from propto.model.densities import confined, innermost_first, kernel
 from propto.model.model import Model, Variable
 from propto.notes.syntax import Node, NotationError
 from propto.reading import densities
@@ -152,7 +152,8 @@ def expectation(lowering: Lowering, body: Expr, given: set[Symbol]) -> Expr:
                 continue
         outer = given | {y.symbol for y in ordered[place + 1 :]}
         weight = exp(variable.log_density) if forward else kernel(built.model, [x], outer)
-        body = e.Expectation(x, body, weight, *((None, None) if x.plates else variable.law.bounds))
+        fixed = (y for y in built.model.variables if y.symbol in given)
+        body = e.Expectation(x, body, *confined(weight, variable, fixed))
     return body
 
 

@@ -20,7 +20,8 @@ from propto.reading.lexicon import Lexicon, plain_name
 MOST_READINGS = 12
 _TRANSPOSE = re.compile(r"(-?)(T|\\top|\\mathrm\{T\}|')")
 _DECORATION = re.compile(
-    r"(\*+|\\dagger|\+|\\mathrm\{\w\w+\}|new|old|obs|rep|miss?|pred|\((\w|[stikm][+-]1)\)) ?(.*)"
+    r"(\*+|\\dagger|\+|-$|\\mathrm\{\w\w+\}|new|old|obs|rep|miss?|pred"
+    r"|\((\w|[stikm][+-]1)\)) ?(.*)"
 )
 _DOTS = ("\\bullet", "\\cdot", "+")
 _EVERYTHING = ("\\cdot", "\\bullet", "\\dots", "rest", "others", "else", "everything else", "all")

@@ -19,7 +19,7 @@ Gaps = list[float]
 _Logs = Sequence[tuple[float, Any]]
 """A sign and a logarithm at each point. That may be one of mpmath's numbers."""
 _PRECISE_LOG = 1e3
-"""Beyond this, the rounding error of one point's ratio would be taken for a change at the others."""
+"""Beyond this, the rounding error of one ratio would be taken for a change at the others."""
 
 
 def at_each_point(side: SignedLog, points: int) -> _Logs:
