@@ -203,6 +203,11 @@ def _against_model(
         for x in relevant - left
         if x.domain not in (Domain.SIZE, Domain.INDEX) and "'" not in x.name
     }
+    declarations = forms.scope.declarations
+    lawless = names_in(*(y for x in declarations.values() for y in x.given)) - declarations.keys()
+    averaged = {x for x in missing if x.name in lawless}
+    if averaged and any(x.kind == "moment" and not x[1].children for x in forms.head.walk()):
+        return Doubt(f"it may average over {_listed(averaged)}, whose law was not read")
     built = scope_model(forms.lowering(pair.mode))
     data = set(built.leaves)
     if (missing & data and not left & data and len(left) < 3) or 2 * len(missing) > len(relevant):

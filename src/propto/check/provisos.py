@@ -18,6 +18,7 @@ _APPROXIMATE = re.compile(
     r"\b(approximately|asymptotically|roughly|for large \$\w\$)[^.]{0,40}$", re.I
 )
 _OTHER_BASE = re.compile(r"\bbase[- ]\$?(2|10|two|ten)\b|\bin bits\b")
+_FROZEN = re.compile(r"\bM[- ]step|[Ff]reez|frozen|\b(hold|keep|treat)\w* [^.]*(fixed|constant)")
 _SPECIAL = re.compile(r"idempotent|orthonormal|orthogonal|\bdiagonal|projection|commut|triangular")
 _PARTICULAR_DATA = re.compile(
     r"\b(if|when|suppose)\b[^.$]*\b(see|saw|observe|success|fail|event|heads)[^.$]*\.?\s*$", re.I
@@ -41,6 +42,8 @@ def proviso(run: Run, line: Line, other: Line, pair: Pair, anchored: bool) -> Do
     dataless = pair.left.free_symbols.isdisjoint(scope_model(run.forms.lowering(pair.mode)).leaves)
     if anchored and dataless and _PARTICULAR_DATA.search(run.chain.before):
         return Doubt("it may rest on data that are given in words", firm=True)
+    if any(x.kind == "derivative" for x in nodes) and _FROZEN.search(_prose(run)):
+        return Doubt("the words may hold a defined symbol fixed")
     if name := _special_matrix(run, pair):
         return Doubt(f"it may rest on what the words say of {plain(name)}", firm=True)
     if name := _two_valued(run, names_in(*trees)):
@@ -91,10 +94,13 @@ def _starts_late(run: Run, nodes: list[Node]) -> bool:
     return any(ranged_letter(x) and x.sides[1].latex[:1] in starts for x in beside)
 
 
+def _prose(run: Run) -> str:
+    return run.scope.reading.notes.prose[slice(*run.scope.inherited.offsets)]
+
+
 def _special_matrix(run: Run, pair: Pair) -> str | None:
     symbols = pair.left.free_symbols | pair.right.free_symbols
     matrices = sorted(x.name for x in symbols if not x.is_scalar)
-    start, end = run.scope.inherited.offsets
-    prose = run.scope.reading.notes.prose[start:end] if matrices else ""
+    prose = _prose(run) if matrices else ""
     sentences = [x for x in SENTENCE_END.split(prose) if _SPECIAL.search(x)]
     return next((x for x in matrices if any(f"${x}$" in y for y in sentences)), None)
