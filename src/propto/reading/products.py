@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from propto.notes.syntax import NONE, Node, NotationError, replaced, spanning
@@ -118,15 +119,37 @@ def _applied(notation: Notation, factors: list[Factor]) -> Iterator[Factor]:
         fused = None
         if following.mark == " " and not {position, position - 1} & variables:
             fused = application(notation, node, following.node)
-        if fused:
+        if fused and (length := _wider_operand(notation, fused, factors[position:])):
+            operand = product_of(factors[position : position + length])
+            bracket = spanning("group", "(", operand)
+            node = done(application(notation, node, bracket) or fused)
+            position += length
+        elif fused:
             group = peel(following.node)
             node = replace(replaced(following.node, group, done(fused)), first=node.first)
             position += 1
         elif (
             plain_name(node) in MOMENTS and plain_name(node).startswith("\\math") and following.node
         ):
-            node = node.become("operator", MOMENTS[plain_name(node)], NONE, NONE)
+            scripts = node.children[1:] if node.kind == "scripts" else (NONE, NONE)
+            node = node.become("operator", MOMENTS[plain_name(node)], *scripts)
         yield Factor(mark, node)
+
+
+def _wider_operand(notation: Notation, fused: Node, rest: list[Factor]) -> int:
+    """How many factors the mean takes in E(X − μ)² or E(x − μ)(x − μ)ᵀ; 0 for its bracket alone."""
+    first = rest[0].node
+    if fused.kind != "moment" or fused[1].children or fused[0][0].kind == "symbol":
+        return 0
+    run = list(takewhile(lambda x: x.mark == " " and not _starts_an_operator(x.node), rest))
+    length = max(k for k, x in enumerate(run, 1) if is_bracket(peel(x.node)))
+    if length == 1 and not (first.kind == "scripts" and first[2]):
+        return 0
+    return ((length, 0) if fused[0][0].kind == "add" else (0, length))[notation.choose(2)]
+
+
+def _starts_an_operator(node: Node) -> bool:
+    return _is_prefix(node) or plain_name(node) in MOMENTS
 
 
 def _is_prefix(node: Node) -> bool:
@@ -185,7 +208,9 @@ def _joined(notation: Notation, factors: list[Factor]) -> Node:
             run.append(later.node)
         short = next((k for k, x in enumerate(run) if k and not _is_small(x)), len(run))
         numeric = node.kind == taken[-1].kind == "number" and (short == 1 or node.value != "2")
-        lengths = list(dict.fromkeys([1, short, len(run)] if numeric else [short, 1, len(run)]))
+        alike = next((k for k, x in enumerate(run) if not _is_gamma(x)), len(run)) or short
+        lengths = [1, short, len(run)] if numeric else [max(short, alike), short, 1, len(run)]
+        lengths = list(dict.fromkeys(lengths))
         length = lengths[notation.choose(len(lengths))]
         position += length - 1
         taken = [spanning("div", "", _multiplied(taken), _multiplied(run[:length]))]
@@ -207,6 +232,11 @@ def with_circle_constant(notation: Notation, factors: list[Node]) -> list[Node]:
     if "\\pi" not in notation.lexicon.defined or sum(mentions(x, "\\pi") for x in factors) != 1:
         return factors
     return [x.become("pi") if x == circle else x for x in factors]
+
+
+def _is_gamma(node: Node) -> bool:
+    """Those after a slash go below it together, as in n!/k!(n − k)!."""
+    return node.kind == "call" and node.value in ("gamma", "factorial")
 
 
 def _is_small(node: Node) -> bool:
@@ -231,9 +261,9 @@ def _function(notation: Notation, operator: Node, rest: list[Factor]) -> tuple[N
     if _is_prefix(first):
         lengths = [len(rest), run] if first.value in ("sum", "prod", *INTEGRALS) else [max(run, 2)]
     elif is_bracket(peel(first)) or (first.kind == "group" and name != "log"):
-        lengths = (
-            [1] if name != "log" or (first.kind == "group" and first.value != "(") else [1, run]
-        )
+        closed = name != "log" or (first.kind == "group" and first.value != "(")
+        quotient = divided > run and is_bracket(peel(rest[run].node))
+        lengths = [1] if closed else [1, run, divided if quotient else run]
     else:
         short = next((k for k in range(1, run) if not plain_name(rest[k].node)), run)
         lengths = [short, 1, run, divided]
@@ -242,13 +272,18 @@ def _function(notation: Notation, operator: Node, rest: list[Factor]) -> tuple[N
     group = peel(first)
     outside = length == 1 and group is not first and is_bracket(group)
     outside = outside and (name != "log" or bool(notation.choose(2)))
+    if outside and name == "trace" and group[0].kind != "name":
+        outside = not notation.choose(2)  # tr(A + B)⁻¹ is often the trace of the inverse
     argument = notation.read(group) if outside else _reach(notation, rest[:length])
     whole = spanning("", "", operator, argument)
     if name in MOMENTS:
-        call = whole.become("moment", name, spanning("tuple", "", argument), Node("tuple"), NONE)
+        operand, measure = spanning("tuple", "", argument), notation.measure(operator[0])
+        call = whole.become("moment", name, operand, Node("tuple"), measure)
+    elif operator[1].value == "-1" and name not in ("det", "trace"):
+        raise NotationError(f"`{name}^{{-1}}` may be an inverse function")
     else:
         call = whole.become("call", name, argument)
-    if operator[0] and operator[0].value != "e":
+    if name not in MOMENTS and operator[0] and operator[0].value != "e":
         base = operator.become("call", name, notation.measure(operator[0]))
         call = whole.become("div", "", call, base)
     call = notation.raised(whole, call, operator[1])
