@@ -81,8 +81,7 @@ def _rounding(*trees: Node) -> float:
 
 def _turns_on_sign(node: Expr, symbols: list[e.Symbol]) -> bool:
     root = isinstance(node, e.Call) and node.function in ("sqrt", "abs")
-    step = isinstance(node, e.Integral) and e.Indicator in node.kinds
-    return (root or step) and not node.free_symbols.isdisjoint(symbols)
+    return root and not node.free_symbols.isdisjoint(symbols)
 
 
 @dataclass(eq=False)
@@ -121,8 +120,7 @@ class Comparer:
             again = positive.compare()
             if again.holds and result.holds is False:
                 found.assumptions = (_positivity(pair),)
-            stepped = again.holds is None and e.Indicator in pair.left.kinds | pair.right.kinds
-            if again.holds or result.holds is None or stepped:
+            if again.holds or result.holds is None:
                 pair, result = positive, again
         if result.holds:
             found.holds = pair

@@ -7,12 +7,15 @@ from propto.check.lines import Line
 from propto.check.pairs import Pair
 from propto.check.runs import Run
 from propto.check.wording import plain
+from propto.expr.nodes import Expectation, Expr, Integral
+from propto.expr.traverse import walk
 from propto.notes.syntax import Node
 from propto.notes.vocabulary import ORDERS
 from propto.reading.chains import SENTENCE_END
 from propto.reading.lexicon import ranged_letter
 from propto.reading.terms import names_in
 from propto.reading.variables import scope_model
+from propto.verify.corners import is_switch
 
 _APPROXIMATE = re.compile(
     r"\b(approximately|asymptotically|roughly|for large \$\w\$)[^.]{0,40}$", re.I
@@ -44,6 +47,8 @@ def proviso(run: Run, line: Line, other: Line, pair: Pair, anchored: bool) -> Do
         return Doubt("it may rest on data that are given in words", firm=True)
     if any(x.kind == "derivative" for x in nodes) and _FROZEN.search(_prose(run)):
         return Doubt("the words may hold a defined symbol fixed")
+    if any(map(_has_kink, walk(pair.left, pair.right))):
+        return Doubt("an integral over a threshold is not worked out", firm=True)
     if name := _special_matrix(run, pair):
         return Doubt(f"it may rest on what the words say of {plain(name)}", firm=True)
     if name := _two_valued(run, names_in(*trees)):
@@ -92,6 +97,14 @@ def _starts_late(run: Run, nodes: list[Node]) -> bool:
     declared = [x.chain.position for x in run.scope.declarations.values()] if starts else []
     beside = (y for x in declared for y in run.scope.reading.chains[x + 1 : x + 3])
     return any(ranged_letter(x) and x.sides[1].latex[:1] in starts for x in beside)
+
+
+def _has_kink(node: Expr) -> bool:
+    """Quadrature has a value only where the threshold is out of range, which no author means."""
+    if not isinstance(node, Integral | Expectation) or node.variable.domain.discrete:
+        return False
+    switches = (x.free_symbols for x in walk(node.body) if is_switch(x))
+    return any(node.variable in x and len(x) > 1 for x in switches)
 
 
 def _prose(run: Run) -> str:

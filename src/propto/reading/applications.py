@@ -66,6 +66,8 @@ def application(notation: Notation, head: Node, following: Node) -> Node | None:
     """The head applied to the bracket that `following` stands on; None if they are multiplied."""
     group = peel(following)
     name, lower, upper = _parts(head)
+    if lower and is_bracket(group) and head[0].value in _INDICATORS and _is_interval(lower[0]):
+        return _inside(notation, spanning("", "", head, group), group[0], lower)
     if not name or not is_bracket(group):
         return None
     whole, inside = spanning("", "", head, group), group[0]
@@ -116,6 +118,19 @@ def application(notation: Notation, head: Node, following: Node) -> Node | None:
     what, on = split_given(notation, inside)
     what = what.holding(*what.children, *indices)
     return whole.become("apply", full + "'" * _primes(head) + "#" * len(indices), what, on)
+
+
+def _is_interval(node: Node) -> bool:
+    pair = node.kind == "group" and node[0].kind == "list" and node[0].value == ","
+    return pair and node.value in ("(", "[")
+
+
+def _inside(notation: Notation, whole: Node, value: Node, script: Node) -> Node:
+    """I_{(a, b)}(x)."""
+    lower, upper = map(notation.read, script[0][0].children)
+    first, last = ("<" if script.value[end] in "()" else "\\leq" for end in (0, -1))
+    above = whole.become("relation", first, lower, notation.read(value))
+    return whole.become("indicator", "", whole.become("relation", last, above, upper))
 
 
 def _primes(head: Node) -> int:

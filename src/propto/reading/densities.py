@@ -340,12 +340,17 @@ def _probability(
     value, lower, upper = confined(value, variable, fixed)
     if x.domain.discrete:
         strict = relation.value in ("<", "\\geq")
-        below: Expr = e.Sum(x, value, lower or e.ZERO, limit - 1 if strict else limit)
+        last = e.Call("ceil", (limit,)) - 1 if strict else limit
+        below: Expr = e.Sum(x, value, lower or e.ZERO, last)
     else:
         start = e.ZERO if x.domain in (Domain.POSITIVE, Domain.UNIT) else -e.INFINITY
         below = e.Integral(x, value, lower or start, limit)
     if isinstance(limit, Symbol):
         lowering.restrict(limit, x.domain, lower, upper)
+    elif not x.domain.discrete:  # the density's formula is wrong outside its support
+        ends = ((lower or start, limit), (limit, upper or e.INFINITY))
+        inside = multiply_all(e.Indicator(a, "<=", b) for a, b in ends)
+        below = e.Where(inside, below, e.ZERO / e.ZERO)
     return below if relation.value in ("<", "\\leq") else 1 - below
 
 

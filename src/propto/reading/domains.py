@@ -7,7 +7,7 @@ from propto.families.family import JointFamily
 from propto.notes.syntax import Node
 from propto.reading.conventions import Conventions, with_variate
 from propto.reading.facts import Fact
-from propto.reading.terms import Key, factors_of, key_of, members, stem, subject_of
+from propto.reading.terms import Key, factors_of, is_density, key_of, members, stem, subject_of
 
 _RANKS = ("variate", "parameter", "stated", "count", "unit", "positive")
 Evidence = Iterator[tuple[str, Node, Domain]]
@@ -30,7 +30,16 @@ def solve_domains(
             and not any(rank == "variate" and x == symbol for rank, x, _ in found)
         ):
             domains[key_of(symbol)] = domain
+    for count, limit in (y for x in nodes if is_density(x) for y in _compared(x)):
+        if domains.get(key_of(count)) is Domain.COUNT and key_of(limit) not in domains:
+            domains[key_of(limit)] = Domain.COUNT
     return domains
+
+
+def _compared(probability: Node) -> Iterator[tuple[Node, ...]]:
+    """The X and the k of P(X > k)."""
+    events = (x.children for x in probability[0].children if x.kind == "relation")
+    return (x for x in events if all(y.kind == "symbol" for y in x))
 
 
 def positive_in(

@@ -48,7 +48,7 @@ class Corner(NamedTuple):
 def corners_of(sides: tuple[Expr, Expr], only_exact: bool) -> frozenset[tuple[Symbol, Corner]]:
     """A real is made equal to something only for a test of equality: x < 0 and x ≤ 0 are one."""
     found: dict[Symbol, Corner] = {}
-    for switch in filter(_is_switch, walk(*sides)):
+    for switch in (x for x in walk(*sides) if is_switch(x) or _is_far_shift(x)):
         numbers = {float(x.value) for x in walk(switch) if isinstance(x, n.Number)}
         equality = isinstance(switch, n.Indicator) and switch.relation in ("=", "!=")
         for symbol in switch.free_symbols & (sides[0].free_symbols | sides[1].free_symbols):
@@ -59,12 +59,17 @@ def corners_of(sides: tuple[Expr, Expr], only_exact: bool) -> frozenset[tuple[Sy
     return frozenset(found.items())
 
 
-def _is_switch(node: Expr) -> bool:
-    if type(node) is n.Add:  # the x − 100 of a bump
-        terms = [x.operand if type(x) is n.Neg else x for x in node.terms]
-        far = any(type(x) is n.Number and abs(x.value) >= _BEYOND_ORDINARY for x in terms)
-        return far and any(map(_is_real, terms))
+def is_switch(node: Expr) -> bool:
     return type(node) is n.Indicator or (type(node) is n.Call and node.function in _SWITCHES)
+
+
+def _is_far_shift(node: Expr) -> bool:
+    """The x − 100 of a bump."""
+    if type(node) is not n.Add:
+        return False
+    terms = [x.operand if type(x) is n.Neg else x for x in node.terms]
+    far = any(type(x) is n.Number and abs(x.value) >= _BEYOND_ORDINARY for x in terms)
+    return far and any(map(_is_real, terms))
 
 
 def _is_real(term: Expr) -> bool:
