@@ -109,3 +109,8 @@ def test_a_check_leaves_the_collector_as_it_found_it():
         assert gc.get_threshold()[:2] == (555, 11)
     finally:
         gc.set_threshold(*before)
+
+
+def test_a_small_tail_is_not_lost_in_the_error_of_quadrature():
+    notes = r"Let $X \sim \text{Weibull}(k, s)$. $$P(X > 3t) = e^{-(3t/s)^k}$$"
+    assert {propto.check_text(notes, seed=seed).steps[-1].verdict for seed in range(8)} == {"holds"}

@@ -129,6 +129,7 @@ WITNESSES = {
     "LogNormal(mean, standard deviation)": ((1, 4), stats.lognorm(4, scale=np.e)),
     "Weibull(shape, rate)": ((3, 8), stats.weibull_min(3, scale=0.5)),
     "Weibull(shape, powered scale)": ((3, 8), stats.weibull_min(3, scale=2)),
+    "Weibull(shape, inverse scale)": ((3, 4), stats.weibull_min(3, scale=0.25)),
     "HalfNormal(standard deviation)": ((3,), stats.halfnorm(scale=3)),
     "HalfNormal(location, variance)": ((0, 9), stats.halfnorm(scale=3)),
     "HalfNormal(location, standard deviation)": ((0, 3), stats.halfnorm(scale=3)),

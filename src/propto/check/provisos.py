@@ -13,6 +13,7 @@ from propto.notes.syntax import Node
 from propto.notes.vocabulary import ORDERS
 from propto.reading.chains import SENTENCE_END
 from propto.reading.lexicon import ranged_letter
+from propto.reading.likelihoods import LIKELIHOODS
 from propto.reading.terms import names_in
 from propto.reading.variables import scope_model
 from propto.verify.corners import is_switch
@@ -47,6 +48,8 @@ def proviso(run: Run, line: Line, other: Line, pair: Pair, anchored: bool) -> Do
         return Doubt("it may rest on data that are given in words", firm=True)
     if any(x.kind == "derivative" for x in nodes) and _FROZEN.search(_prose(run)):
         return Doubt("the words may hold a defined symbol fixed")
+    if anchored and _is_no_logarithm(run, line):
+        return Doubt(f"{plain(run.head.value)} may be the likelihood, not its log", firm=True)
     if any(map(_has_kink, walk(pair.left, pair.right))):
         return Doubt("an integral over a threshold is not worked out", firm=True)
     if name := _special_matrix(run, pair):
@@ -99,6 +102,13 @@ def _starts_late(run: Run, nodes: list[Node]) -> bool:
     return any(ranged_letter(x) and x.sides[1].latex[:1] in starts for x in beside)
 
 
+def _is_no_logarithm(run: Run, line: Line) -> bool:
+    calls = {x.value for x in line.tree.walk() if x.kind == "call"}
+    product = line.tree.kind not in ("add", "neg", "sum") and "log" not in calls
+    product &= "exp" in calls or line.tree.has("prod") or line.side.relation == "\\propto"
+    return product and LIKELIHOODS.get(run.head.value, False) and not run.scope.speaks_of("[Ll]og")
+
+
 def _has_kink(node: Expr) -> bool:
     """Quadrature has a value only where the threshold is out of range, which no author means."""
     if not isinstance(node, Integral | Expectation) or node.variable.domain.discrete:
@@ -116,4 +126,5 @@ def _special_matrix(run: Run, pair: Pair) -> str | None:
     matrices = sorted(x.name for x in symbols if not x.is_scalar)
     prose = _prose(run) if matrices else ""
     sentences = [x for x in SENTENCE_END.split(prose) if _SPECIAL.search(x)]
-    return next((x for x in matrices if any(f"${x}$" in y for y in sentences)), None)
+    roots = [x for x in matrices if x in "LRUC" and "Cholesky" in prose]
+    return next((x for x in matrices if x in roots or any(f"${x}$" in y for y in sentences)), None)

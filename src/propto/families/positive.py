@@ -125,8 +125,9 @@ WEIBULL = Family(
         "shape, rate": lambda k, rate: (k, rate ** (-1 / k)),  # survival exp(-rate x^k)
         "shape, powered scale": lambda k, theta: (k, theta ** (1 / k)),  # exp(-x^k / theta)
         "scale, shape": lambda scale, k: (k, scale),
+        "shape, inverse scale": lambda k, inverse: (k, 1 / inverse),  # exp(-(inverse x)^k)
     },
-    words={"rate": POSITIVE, "powered scale": POSITIVE},
+    words={"rate": POSITIVE, "powered scale": POSITIVE, "inverse scale": POSITIVE},
     implied={"dweib": "shape, rate"},
     draw=lambda rng, shape, scale: scale * rng.weibull(shape),
     in_scipy=lambda stats, shape, scale: stats.weibull_min(shape, scale=scale),
@@ -139,7 +140,15 @@ def _wald_log_density(x: Expr, mean: Expr, shape: Expr) -> Expr:
 
 INVERSE_GAUSSIAN = Family(
     name="InverseGaussian",
-    spellings=("InvGaussian", "InverseGaussian", "InvGauss", "IGauss", "InverseNormal", "Wald"),
+    spellings=(
+        "InvGaussian",
+        "InverseGaussian",
+        "InvGauss",
+        "IGauss",
+        "InverseNormal",
+        "Wald",
+        "IG",
+    ),
     variate=POSITIVE,
     parameters={"mean": POSITIVE, "shape": POSITIVE},
     log_density=lambda x, mean, shape: _wald_log_density(x, mean, shape) - 3 * log(x) / 2,

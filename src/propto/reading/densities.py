@@ -338,20 +338,19 @@ def _probability(
         raise NotationError("this probability is not worked out")
     fixed = (y for y in scope_model(lowering).model.variables if y.symbol in query.given)
     value, lower, upper = confined(value, variable, fixed)
-    if x.domain.discrete:
-        strict = relation.value in ("<", "\\geq")
-        last = e.Call("ceil", (limit,)) - 1 if strict else limit
-        below: Expr = e.Sum(x, value, lower or e.ZERO, last)
-    else:
-        start = e.ZERO if x.domain in (Domain.POSITIVE, Domain.UNIT) else -e.INFINITY
-        below = e.Integral(x, value, lower or start, limit)
     if isinstance(limit, Symbol):
         lowering.restrict(limit, x.domain, lower, upper)
-    elif not x.domain.discrete:  # the density's formula is wrong outside its support
-        ends = ((lower or start, limit), (limit, upper or e.INFINITY))
-        inside = multiply_all(e.Indicator(a, "<=", b) for a, b in ends)
-        below = e.Where(inside, below, e.ZERO / e.ZERO)
-    return below if relation.value in ("<", "\\leq") else 1 - below
+    is_tail = relation.value in (">", "\\geq")
+    if x.domain.discrete:
+        strict = relation.value in ("<", "\\geq")
+        below = e.Sum(x, value, lower or e.ZERO, e.Call("ceil", (limit,)) - 1 if strict else limit)
+        return 1 - below if is_tail else below
+    start = lower or (e.ZERO if x.domain in (Domain.POSITIVE, Domain.UNIT) else -e.INFINITY)
+    end = upper or (e.ONE if x.domain is Domain.UNIT else e.INFINITY)
+    # One less the rest would lose a small tail in the error of quadrature.
+    mass = e.Integral(x, value, *((limit, end) if is_tail else (start, limit)))
+    inside = e.Indicator(start, "<=", limit) * e.Indicator(limit, "<=", end)
+    return mass if isinstance(limit, Symbol) else e.Where(inside, mass, e.ZERO / e.ZERO)
 
 
 def localised(lowering: Lowering, value: Expr, env: Env, values: dict[Symbol, Expr]) -> Expr:

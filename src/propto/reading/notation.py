@@ -155,6 +155,8 @@ class Notation:
     def symbol(self, node: Node, lower: Node = NONE, mark: str = "") -> Node:
         if node.kind == "accent" and node[0].kind in ("scripts", "prime"):
             inner = node[0]  # \hat{\sigma^2} is \hat{\sigma}^2
+            if node.value == "\\bar" and inner.kind == "scripts" and inner[2].value.isdigit():
+                raise NotationError("the mean of a power is not understood")
             return self.read(
                 node.become(inner.kind, "", node.holding(inner[0]), *inner.children[1:])
             )

@@ -44,12 +44,17 @@ _ROLES = {
     "df",
     "dispersion",
 }
+_WALD = re.compile(r"inverse[- ]Gaussian", re.I)
 _NO_MOMENTS = ("Gamma", "InverseGamma", "Beta", "Weibull")
 
 
 def described_form(law: Node, chain: Chain, side: int) -> Form | None:
     """The convention that the words after the law single out, if they do."""
     forms = list(forms_of(with_variate(law)))
+    if _WALD.search(SENTENCE_END.split(chain.before)[-1] + SENTENCE_END.split(chain.after)[0]):
+        forms = [x for x in forms if x.family.name == "InverseGaussian"] or forms
+        if len(forms) == 1:
+            return forms[0]
     if implied := _by_its_mean(law, forms, chain, side):
         return implied
     fitting = forms
