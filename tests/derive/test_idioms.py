@@ -393,6 +393,7 @@ def test_the_words_beside_a_law_count(words):
         (r"$r \sim Poisson(1)$, truncated at zero", "said to be truncated"),
         (r"$r \sim Exp(1)$, right-censored at $c$", "said to be censored"),
         (r"$r, s \sim N(0, 1)$ with $r < s$", "one variable between known limits"),
+        (r"$g \sim Bern(q)$. If $g = 1$ then $r \sim N(0, v)$", "this law is for one case"),
         (r"$r \sim U(0, 5)$ on the log scale", "law of the transformed variable"),
         (r"$r_j \sim N(0, 1)$, with a sum-to-zero constraint", "“sum-to-zero” changes"),
         (r"$r \sim N(0, 1)$; it is observed only if $y > 0$", "a selected sample"),

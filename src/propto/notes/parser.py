@@ -175,6 +175,8 @@ class _Parser:
         """Its text, and its tree if it has one: `_{i \\bullet}` and `^{*T}` are mere labels."""
         self.take()
         first, braced = self.position, self.peek() == "{"
+        if not self.peek():
+            raise self.unexpected()
         try:
             tree = self.argument()
         except NotationError:
@@ -221,7 +223,7 @@ class _Parser:
         if style == "prose":
             self.take()
             return self.node("prose", text, first)
-        if text[:1].isdigit() or (text == "." and self.peek(1).isdigit()):
+        if text[:1].isdigit() or (text == "." and self.unspaced(2)[1:].isdigit()):
             return self.number()
         if text[:1].isalpha() or text in words.GREEK or text.startswith("\\math"):
             return self.name()

@@ -24,7 +24,7 @@ def caveat(new: Declaration, old: Declaration | None, chains: list[Chain]) -> st
     """`old` is the law of the same variable in the same statement of the model."""
     if old and old.body != new.body and not new.chain.label and _are_cases(old, new, chains):
         return "its law is stated case by case"
-    if _is_one_case(new, chains):
+    if is_one_case(new, chains):
         return "its law is stated for one value of another variable"
     if _starts_elsewhere(new, chains):
         return "its index does not start at 1"
@@ -52,7 +52,7 @@ def _are_cases(old: Declaration, new: Declaration, chains: list[Chain]) -> bool:
     return near and (ranged or worded or (all(labels) and labels[0] != labels[1]))
 
 
-def _is_one_case(new: Declaration, chains: list[Chain]) -> bool:
+def is_one_case(new: Declaration, chains: list[Chain]) -> bool:
     """If γ = 1 then θ ~ N(0, v), where γ has a law."""
     test = case_of(new.chain, chains)
     recent = chains[max(new.chain.position - _RECENT, 0) : new.chain.position + _RECENT]

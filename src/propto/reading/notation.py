@@ -301,7 +301,8 @@ class Notation:
             return node.become("indicator", "", self.condition(lower[0]))
         if base.kind == "number" and base.value in "01":
             size = self.read(lower[0])
-            rows, cols = size.children if size.kind in ("mul", "tuple") else (size, NONE)
+            pair = size.kind in ("mul", "tuple") and len(size.children) == 2
+            rows, cols = size.children if pair else (size, NONE)
             return node.become("filled", base.value, rows, cols)
         inner = self.read(base)
         if inner.kind == "norm":

@@ -320,7 +320,7 @@ def _big_operator(
     body = _reach(notation, rest[:cut])
     if is_min := operator.value == "min":
         operator = operator.become("operator", "max", *operator.children)
-        body = body.become("neg", "", body)
+        body = Node("neg", "", (body,))
     lower, upper = limits_of(notation, operator)
     if condition := filter_of(operator):
         neutral = Node("number", "1" if operator.value == "prod" else "0")
@@ -336,7 +336,7 @@ def _big_operator(
         body = spanning("", "", operator, body).become(
             operator.value, "", index, lower, upper, body
         )
-    return body.become("neg", "", body) if is_min else body, rest[cut:]
+    return Node("neg", "", (body,)) if is_min else body, rest[cut:]
 
 
 def _integral(notation: Notation, factors: list[Factor]) -> tuple[Node, list[Factor]]:

@@ -8,6 +8,7 @@ from propto.expr.nodes import Add, Domain, Indexed, Neg, Opaque, Sum, Symbol
 from propto.expr.traverse import walk
 from propto.model.model import Model, ModelError
 from propto.notes.syntax import Node
+from propto.reading.caveats import is_one_case
 from propto.reading.chains import Chain
 from propto.reading.declarations import NEARBY
 from propto.reading.document import Reading
@@ -56,6 +57,9 @@ def refuse_unread_laws(draft: Draft, chains: Sequence[Chain]) -> None:
 def refuse_second_laws(reading: Reading) -> None:
     laws: dict[str, Node] = {}
     for declaration in reading.ledger.declarations:
+        if is_one_case(declaration, reading.chains) and not declaration.given:
+            message = "this law is for one case; put the case after a bar, or write a mixture"
+            raise ModelError(message, line_of(reading, declaration.chain))
         for name in declaration.names:
             if laws.setdefault(name, declaration.body) != declaration.body:
                 raise ModelError(f"{name} is given two laws", line_of(reading, declaration.chain))
