@@ -166,7 +166,7 @@ class Comparer:
         # Left unexpanded, a definition would pass for a constant of ∝.
         opaque = not anchored and (relation.varying is None or not defined)
         opaque &= both or not integrals
-        chained = "derivative" in kinds and bool(self.forms.held_constant(line, other))
+        chained = self.forms.held_constant(line, other)
         if opaque and not chained:
             yield Mode("opaque", formal=integrals)
         if integrals and both:

@@ -201,7 +201,8 @@ class Forms:
     def held_constant(self, *lines: Line) -> list[str]:
         """The defined symbols under a derivative that depend on its variable."""
         found: dict[str, None] = {}
-        derivatives = (x for y in lines for x in y.tree.walk() if x.kind == "derivative")
+        trees = (x.tree for x in lines if x.tree.has("derivative"))
+        derivatives = (x for tree in trees for x in tree.walk() if x.kind == "derivative")
         for body, variable in (x.children for x in derivatives):
             for key in keys_in(body) & self.scope.definitions.keys() - keys_in(variable):
                 used = self.scope.reading.ledger.expanded([key[0]], self.chain.position)

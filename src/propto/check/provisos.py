@@ -21,7 +21,7 @@ from propto.verify.corners import is_switch
 _APPROXIMATE = re.compile(
     r"\b(approximately|asymptotically|roughly|for large \$\w\$)[^.]{0,40}$", re.I
 )
-_OTHER_BASE = re.compile(r"\bbase[- ]\$?(2|10|two|ten)\b|\bin bits\b")
+_OTHER_BASE = r"\bbase[- ]\$?(2|10|two|ten)\b|\bin bits\b"
 _FROZEN = re.compile(r"\bM[- ]step|[Ff]reez|frozen|\b(hold|keep|treat)\w* [^.]*(fixed|constant)")
 _SPECIAL = re.compile(r"idempotent|orthonormal|orthogonal|\bdiagonal|projection|commut|triangular")
 _PARTICULAR_DATA = re.compile(
@@ -30,11 +30,11 @@ _PARTICULAR_DATA = re.compile(
 
 
 def proviso(run: Run, line: Line, other: Line, pair: Pair, anchored: bool) -> Doubt | None:
-    trees, lead = (line.tree, other.tree), SENTENCE_END.split(run.chain.before)[-1]
+    trees = line.tree, other.tree
     nodes = [x for tree in trees for x in tree.walk()]
-    if line.number <= 1 and _APPROXIMATE.search(lead):
+    if line.number <= 1 and _APPROXIMATE.search(run.chain.lead):
         return Doubt("an approximation is not checked", firm=True)
-    if any(x.value == "log" for x in nodes) and run.scope.speaks_of(_OTHER_BASE.pattern):
+    if any(x.value == "log" for x in nodes) and run.scope.speaks_of(_OTHER_BASE):
         return Doubt("its logarithms may have another base than e")
     if "\\%" in line.side.latex + other.side.latex and Node("number", "100") in _factors(nodes):
         return Doubt("the factor 100 may only make a percentage", firm=True)
@@ -43,8 +43,7 @@ def proviso(run: Run, line: Line, other: Line, pair: Pair, anchored: bool) -> Do
         return Doubt("i may be the imaginary unit", firm=True)
     if anchored and _starts_late(run, nodes):
         return Doubt("a law that starts after the first member is not worked out", firm=True)
-    dataless = pair.left.free_symbols.isdisjoint(scope_model(run.forms.lowering(pair.mode)).leaves)
-    if anchored and dataless and _PARTICULAR_DATA.search(run.chain.before):
+    if anchored and _PARTICULAR_DATA.search(run.chain.before) and _has_no_data(run, pair):
         return Doubt("it may rest on data that are given in words", firm=True)
     if any(x.kind == "derivative" for x in nodes) and _FROZEN.search(_prose(run)):
         return Doubt("the words may hold a defined symbol fixed")
@@ -65,7 +64,7 @@ def has_side_condition(run: Run, line: Line, other: Line) -> bool:
     used = names_in(line.tree, other.tree)
     for near in chains[max(position - 1, 0) : position + 2]:
         names = names_in(*(side.tree for side in near.sides))
-        compares = near.relations and set(near.relations) <= {*ORDERS, "\\neq"}
+        compares = near.relations and ORDERS.issuperset(near.relations)
         positive = near.relations[:1] in ([">"], ["\\geq"]) and near.sides[-1].latex == "0"
         if compares and names and names <= used and not positive:
             return True
@@ -100,6 +99,10 @@ def _starts_late(run: Run, nodes: list[Node]) -> bool:
     declared = [x.chain.position for x in run.scope.declarations.values()] if starts else []
     beside = (y for x in declared for y in run.scope.reading.chains[x + 1 : x + 3])
     return any(ranged_letter(x) and x.sides[1].latex[:1] in starts for x in beside)
+
+
+def _has_no_data(run: Run, pair: Pair) -> bool:
+    return pair.left.free_symbols.isdisjoint(scope_model(run.forms.lowering(pair.mode)).leaves)
 
 
 def _is_no_logarithm(run: Run, line: Line) -> bool:

@@ -26,9 +26,9 @@ def improper_priors(model: Model) -> list[Variable]:
 
 def _is_integrable(variable: Variable) -> bool:
     """As powers above −1 are, between 0 and 1."""
-    known = all(x.free_symbols == {variable.symbol} for x in _terms(variable))
-    mild = all(x.coefficient > -1 for x in _terms(variable))
-    return variable.symbol.domain is n.Domain.UNIT and known and mild
+    return variable.symbol.domain is n.Domain.UNIT and all(
+        x.free_symbols == {variable.symbol} and x.coefficient > -1 for x in _terms(variable)
+    )
 
 
 def _terms(variable: Variable) -> Form:

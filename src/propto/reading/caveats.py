@@ -5,7 +5,7 @@ The checker then knows no law for the variable, and leaves what rests on it unch
 
 import re
 
-from propto.reading.chains import SENTENCE_END, Chain
+from propto.reading.chains import Chain
 from propto.reading.conventions import forms_of
 from propto.reading.declarations import Declaration
 from propto.reading.terms import is_observable, names_in, symbols_in
@@ -17,7 +17,7 @@ _FAILURE = re.compile(r"probability of (?:a )?failure|failure probability")
 _IF_BEFORE = re.compile(r"\b(?:if|when|whenever) \$[^$]+\$,?(?: then)?\s*$", re.I)
 _IF_AFTER = re.compile(r"[\s,]*(?:if|when|whenever) \$")
 _RECENT = 8
-_TRIALS = re.compile(r"number of (?:\w+ )?trials")
+COUNTS_TRIALS = re.compile(r"number of (?:\w+ )?trials")
 
 
 def caveat(new: Declaration, old: Declaration | None, chains: list[Chain]) -> str | None:
@@ -28,13 +28,13 @@ def caveat(new: Declaration, old: Declaration | None, chains: list[Chain]) -> st
         return "its law is stated for one value of another variable"
     if _starts_elsewhere(new, chains):
         return "its index does not start at 1"
-    words = SENTENCE_END.split(new.chain.after)[0] if new.is_law else ""
+    words = new.chain.sequel if new.is_law else ""
     if _CUT.match(words):
         return "its law is cut short in words"
     if _CORRELATED.match(words):
         return "it is correlated with another variable"
     families = {x.family.name for x in forms_of(new.body)} if words else set()
-    if "NegativeBinomial" in families and _TRIALS.search(words):
+    if "NegativeBinomial" in families and COUNTS_TRIALS.search(words):
         return "it counts trials, not failures"
     if families & {"Geometric", "NegativeBinomial"} and _FAILURE.search(words):
         return "its probability is that of a failure"

@@ -70,6 +70,16 @@ class Chain:
     def head(self) -> Node:
         return self.sides[0].tree
 
+    @property
+    def lead(self) -> str:
+        """The words of its sentence that come before it."""
+        return SENTENCE_END.split(self.before)[-1]
+
+    @property
+    def sequel(self) -> str:
+        """And those that come after."""
+        return SENTENCE_END.split(self.after)[0]
+
     def text_of(self, node: Node) -> str:
         """The LaTeX of a part of the head."""
         return latex_of(self.sides[0].items[node.first : node.last])

@@ -6,14 +6,14 @@ from propto.notes.syntax import Node
 
 INFINITY = Node("symbol", "\\infty")
 MINUS_INFINITY = Node("neg", "", (INFINITY,))
-_SIGNS = {"<": "<", "\\leq": "<", ">": ">", "\\geq": ">"}
+SIGNS = {"<": "<", "\\leq": "<", ">": ">", "\\geq": ">"}
 
 
 def limits_on(
     variable: Node, sides: Sequence[Node], relations: Sequence[str]
 ) -> tuple[Node, Node] | None:
     """From a < x, x < b, a < x < b or |x| < b, or the same with >. None for anything else."""
-    signs = {_SIGNS.get(x) for x in relations}
+    signs = {SIGNS.get(x) for x in relations}
     if signs not in ({"<"}, {">"}) or sum(variable in x.walk() for x in sides) != 1:
         return None
     match [*sides] if signs == {"<"} else [*reversed(sides)]:

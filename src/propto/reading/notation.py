@@ -13,9 +13,10 @@ import re
 
 from propto.notes.syntax import NONE, Node, NotationError, spanning
 from propto.reading import products
-from propto.reading.applications import bare_law, split_given
+from propto.reading.arguments import split_given
 from propto.reading.dots import written_list
 from propto.reading.lexicon import Lexicon, plain_name
+from propto.reading.named_laws import bare_law
 
 MOST_READINGS = 12
 _TRANSPOSE = re.compile(r"(-?)(T|\\top|\\mathrm\{T\}|')")

@@ -6,7 +6,7 @@ from itertools import permutations, product
 
 from propto.notes.layout import latex_of
 from propto.notes.syntax import Node, NotationError
-from propto.reading.chains import SENTENCE_END, Chain
+from propto.reading.chains import Chain
 from propto.reading.conventions import Form, forms_of, spelling_of, with_variate
 from propto.reading.words import SYNONYMS
 
@@ -51,7 +51,7 @@ _NO_MOMENTS = ("Gamma", "InverseGamma", "Beta", "Weibull")
 def described_form(law: Node, chain: Chain, side: int) -> Form | None:
     """The convention that the words after the law single out, if they do."""
     forms = list(forms_of(with_variate(law)))
-    if _WALD.search(SENTENCE_END.split(chain.before)[-1] + SENTENCE_END.split(chain.after)[0]):
+    if _WALD.search(chain.lead + chain.sequel):
         forms = [x for x in forms if x.family.name == "InverseGaussian"] or forms
         if len(forms) == 1:
             return forms[0]
@@ -65,7 +65,7 @@ def described_form(law: Node, chain: Chain, side: int) -> Form | None:
 
 def _by_its_mean(law: Node, forms: list[Form], chain: Chain, side: int) -> Form | None:
     """Gamma(a, b) with mean ab takes a scale. A geometric law may be said to count failures."""
-    sentence = SENTENCE_END.split(chain.after)[0]
+    sentence = chain.sequel
     if "failures" in sentence:
         return next((x for x in forms if x.family.name == "GeometricFailures"), None)
     found = re.search(r"\bmean (?:is |of )?\$([^$]+)\$", sentence)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import accumulate, chain, count
-from operator import add
 from typing import NamedTuple
 
 from propto.expr import nodes as n
@@ -28,10 +27,8 @@ class SizeOrder(NamedTuple):
         if self.lone_plate or (len(self.symbols) == 1 and ladder == SMALLEST):
             rungs = rungs[1:]  # a sample of two has no degrees of freedom to spare
         lengths = chain(rungs, count(rungs[-1] + 1))
-        if self.starts:
-            lifts = accumulate((self.starts.get(x, 0) for x in self.symbols), max)
-            lengths = chain(map(add, lengths, lifts, strict=False))
-        return dict(zip(self.symbols, lengths, strict=False))
+        lifts = accumulate((self.starts.get(x, 0) for x in self.symbols), max)
+        return {x: k + lift for x, k, lift in zip(self.symbols, lengths, lifts, strict=False)}
 
 
 def order_sizes(expressions: Iterable[Expr]) -> SizeOrder:

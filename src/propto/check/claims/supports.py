@@ -69,7 +69,7 @@ def _limits_beside(run: Run) -> list[Node]:
     return [
         Node("indicator", "", (Node("relation", right.relation, (left.tree, right.tree)),))
         for chain in later
-        if chain.formula == run.chain.formula and set(chain.relations) <= set(ORDERS)
+        if chain.formula == run.chain.formula and ORDERS.issuperset(chain.relations)
         for left, right in pairwise(chain.sides)
         if run.head[0][0] in (left.tree, right.tree)
     ]

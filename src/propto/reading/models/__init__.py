@@ -173,6 +173,7 @@ def _first_scope(draft: Draft) -> Scope:
             definitions[found.key[0]].append(found)
     ledger = reading.ledger = Ledger(chains, dict(definitions)).read()
     ledger.caveats.clear()  # the idioms have read or refused each
+    refusals.refuse_cases_in_words(reading)
     refusals.refuse_second_laws(reading)
     _declare_needed(draft, chains)
     refusals.refuse_unread_laws(draft, chains)

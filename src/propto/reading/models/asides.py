@@ -2,7 +2,6 @@
 
 import re
 
-from propto.reading.chains import SENTENCE_END
 from propto.reading.models.rows import Draft, Row, line_of
 from propto.reading.terms import Key
 
@@ -16,9 +15,8 @@ _ASIDE = re.compile(
 def remarks(draft: Draft) -> None:
     """A law or an equation after "if instead" is about another model."""
     for row in list(draft.rows):
-        lead = SENTENCE_END.split(row.chain.before)[-1]
         stating = row.variables or (row.relation in ("=", "\\sim") and not row.span)
-        if stating and not row.chain.display and _ASIDE.search(lead):
+        if stating and not row.chain.display and _ASIDE.search(row.chain.lead):
             _leave_out(draft, row, "is taken for an aside")
 
 

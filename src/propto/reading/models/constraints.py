@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from propto.notes.syntax import Node
 from propto.reading.declarations import NEARBY
-from propto.reading.limits import INFINITY, limits_on
+from propto.reading.limits import INFINITY, SIGNS, limits_on
 from propto.reading.models.refusals import CENSORING
 from propto.reading.models.rows import ZERO, Draft, Row
 from propto.reading.models.truncations import Limits, is_real, limit
@@ -35,7 +35,6 @@ _POSITIVE = re.compile(
     r"(to|on) (be |the )?(positive|non-?negative)|(from )?below at (zero|\$?0\b(?!\.\d))"
 )
 _HALF_LINE = re.compile(r"\\mathbb\{R\}[_^]\{?(\+|>0|\\geq0)\}?")
-_ORDERS = {"<", ">", "\\leq", "\\geq"}
 
 
 class _Comparison(NamedTuple):
@@ -87,7 +86,7 @@ def _adjoins(row: Row, after: Row) -> bool:
 
 def _is_imposed(row: Row, after: Row) -> bool:
     if after.chain.formula == row.chain.formula:
-        return row.span is not None or set(row.chain.relations) <= _ORDERS
+        return row.span is not None or set(row.chain.relations) <= SIGNS.keys()
     return bool(_IMPOSING.search(after.chain.before))
 
 
@@ -98,7 +97,7 @@ def _impose(draft: Draft, constraint: Row) -> None:
     indices = {x for row in draft.rows for symbol in row.symbols for x in symbol.children}
     if not stated or not indices.isdisjoint(sides):
         return
-    if not set(comparison.relations) <= _ORDERS:
+    if not set(comparison.relations) <= SIGNS.keys():
         _refuse_equation(draft, constraint, stated)
     elif not any(x.has("apply", "moment") for x in sides):
         for chosen in product(*map(members, sides)):  # as in a, b > 0

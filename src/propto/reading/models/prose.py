@@ -7,6 +7,7 @@ from itertools import product
 from propto.families.table import families_spelt
 from propto.model.model import Model, ModelError
 from propto.notes.syntax import Node
+from propto.reading.caveats import COUNTS_TRIALS
 from propto.reading.chains import SENTENCE_END, Chain
 from propto.reading.models.rows import ONE, Draft, Row, line_of, node
 from propto.reading.roles import clashing_role
@@ -40,7 +41,7 @@ _CHANGES = {
 }
 """Phrases that no model survives, each with what to do."""
 _OF_FAMILIES = {
-    "NegativeBinomial": (r"number of (?:\w+ )?trials", "give the failures, y - r, the law"),
+    "NegativeBinomial": (COUNTS_TRIALS.pattern, "give the failures, y - r, the law"),
     "InverseGamma": (r"^\W*(?:the|an) [Ii]nverse[- ]Gaussian", "write InvGaussian"),
 }
 _BARE_LAW = re.compile(r"\$((?:\\math\w+\{)?([A-Za-z]+)\}? ?\([^$=]*\))\$")
@@ -69,7 +70,7 @@ def _give_flat_prior(draft: Draft, beside: Row, text: str) -> None:
 def refuse_unread_words(draft: Draft) -> None:
     """Those in the sentence of a law: further off, they may speak of something else."""
     for row in (x for x in draft.rows if x.variables):
-        lead, rest = SENTENCE_END.split(row.chain.before)[-1], SENTENCE_END.split(row.chain.after)
+        lead, rest = row.chain.lead, SENTENCE_END.split(row.chain.after)
         for pattern, advice in _CHANGES.items():
             following = rest[1:2] if "observe" in pattern else []
             if found := re.search(pattern, " ".join(" ".join([lead, rest[0], *following]).split())):

@@ -54,12 +54,16 @@ def refuse_unread_laws(draft: Draft, chains: Sequence[Chain]) -> None:
         raise ModelError(subject.problem or law.problem or unknown, line_of(reading, chain))
 
 
-def refuse_second_laws(reading: Reading) -> None:
-    laws: dict[str, Node] = {}
+def refuse_cases_in_words(reading: Reading) -> None:
     for declaration in reading.ledger.declarations:
         if is_one_case(declaration, reading.chains) and not declaration.given:
             message = "this law is for one case; put the case after a bar, or write a mixture"
             raise ModelError(message, line_of(reading, declaration.chain))
+
+
+def refuse_second_laws(reading: Reading) -> None:
+    laws: dict[str, Node] = {}
+    for declaration in reading.ledger.declarations:
         for name in declaration.names:
             if laws.setdefault(name, declaration.body) != declaration.body:
                 raise ModelError(f"{name} is given two laws", line_of(reading, declaration.chain))
